@@ -1,0 +1,62 @@
+"""Hiding a community from GNN clustering.
+
+Names load on first use, so importing the package costs neither PyTorch nor the book's tools.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from graphveil import version
+
+if TYPE_CHECKING:
+    from graphveil.data.lfr import lfr as lfr
+    from graphveil.data.networks import load as load
+    from graphveil.data.paper import paper_lfr as paper_lfr
+    from graphveil.detection.consensus import consensus_louvain as consensus_louvain
+    from graphveil.detection.dmon import DMoN as DMoN
+    from graphveil.edits import Edits as Edits
+    from graphveil.graph import Graph as Graph
+    from graphveil.hiding.dice import dice as dice
+    from graphveil.hiding.fcom_dice import fcom_dice as fcom_dice
+    from graphveil.measures.descriptors import descriptors as descriptors
+    from graphveil.measures.scores import ecs as ecs
+    from graphveil.measures.scores import m1 as m1
+    from graphveil.measures.scores import m2 as m2
+    from graphveil.measures.scores import modularity as modularity
+    from graphveil.study.store import read_store as read_store
+    from graphveil.study.summary import summarize as summarize
+    from graphveil.study.sweep import sweep as sweep
+
+__version__ = version.RELEASE
+
+_MODULES = {
+    "DMoN": "detection.dmon",
+    "Edits": "edits",
+    "Graph": "graph",
+    "consensus_louvain": "detection.consensus",
+    "descriptors": "measures.descriptors",
+    "dice": "hiding.dice",
+    "ecs": "measures.scores",
+    "fcom_dice": "hiding.fcom_dice",
+    "lfr": "data.lfr",
+    "load": "data.networks",
+    "m1": "measures.scores",
+    "m2": "measures.scores",
+    "modularity": "measures.scores",
+    "paper_lfr": "data.paper",
+    "read_store": "study.store",
+    "summarize": "study.summary",
+    "sweep": "study.sweep",
+}
+__all__ = list(_MODULES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'graphveil' has no attribute {name!r}")
+    value = globals()[name] = getattr(import_module(f"graphveil.{_MODULES[name]}"), name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return __all__

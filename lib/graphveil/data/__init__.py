@@ -1,0 +1,1 @@
+"""Graphs to work on: generated ones and real networks."""

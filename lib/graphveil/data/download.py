@@ -1,0 +1,66 @@
+"""Fetching the paper's real networks. Nothing else in the package touches the network."""
+
+import shutil
+import tempfile
+import urllib.request
+import zipfile
+from collections.abc import Sequence
+from http.client import HTTPException
+from pathlib import Path, PurePosixPath
+
+from tqdm import tqdm
+
+from graphveil.data.networks import BITCOIN_FEATURES, DATASETS
+
+# The archives that PyG's AttributedGraphDataset and EllipticBitcoinDataset use.
+_DRIVE = "https://drive.usercontent.google.com/download?confirm=t&id="
+ARCHIVES = {
+    "wiki": [_DRIVE + "1EPhlbziZTQv19OsTrKrAJwsElbVPEbiV"],
+    "facebook": [_DRIVE + "12aJWAGCM4IvdGI2fiydDNyWzViEOLZH8"],
+    "bitcoin": [
+        f"https://data.pyg.org/datasets/elliptic/elliptic_txs_{part}.csv.zip"
+        for part in ("classes", "edgelist", "features")
+    ],
+}
+
+
+def download(name: str, root: Path) -> bool:
+    """Put one network under ``root``, unless it is there already. Returns whether it was fetched.
+
+    Its files move into place only after they have been read and have given the expected counts.
+    """
+    dataset = DATASETS[name]
+    folder = root / dataset.folder
+    if dataset.is_in(folder):
+        dataset.read(folder)
+        return False
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".download-") as scratch:
+        staged = Path(scratch) / name
+        staged.mkdir()
+        for url in ARCHIVES[name]:
+            try:
+                _extract(_fetch(url, Path(scratch) / "archive.zip", name), (*dataset.files, BITCOIN_FEATURES), staged)
+            except (OSError, HTTPException, zipfile.BadZipFile) as error:
+                raise OSError(f"could not get {name} from {url}: {error}") from error
+        dataset.read(staged)
+        staged.replace(folder)
+    return True
+
+
+def _fetch(url: str, path: Path, name: str) -> Path:
+    with (
+        urllib.request.urlopen(url, timeout=60) as response,
+        tqdm.wrapattr(response, "read", total=response.length, desc=name, leave=False) as source,
+        path.open("wb") as file,
+    ):
+        shutil.copyfileobj(source, file)
+    return path
+
+
+def _extract(archive: Path, wanted: Sequence[str], folder: Path) -> None:
+    with zipfile.ZipFile(archive) as files:
+        for member in files.namelist():
+            if (name := PurePosixPath(member).name) in wanted:
+                with files.open(member) as source, (folder / name).open("wb") as file:
+                    shutil.copyfileobj(source, file)

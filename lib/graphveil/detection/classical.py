@@ -1,0 +1,40 @@
+"""Seeded Louvain and Leiden, from igraph."""
+
+import random
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    import igraph
+
+_GENERATOR_LOCK = threading.Lock()
+
+
+@contextmanager
+def _seeded(seed: int) -> Iterator[None]:
+    import igraph
+
+    with _GENERATOR_LOCK:  # igraph has one generator for the whole process.
+        igraph.set_random_number_generator(random.Random(int(seed)))
+        try:
+            yield
+        finally:
+            igraph.set_random_number_generator(random)
+
+
+def louvain(graph: "igraph.Graph", seed: int) -> NDArray[np.int32]:
+    """Louvain's partition, using the edge attribute ``weight`` if there is one."""
+    weights = "weight" if graph.is_weighted() else None
+    with _seeded(seed):
+        return np.array(graph.community_multilevel(weights).membership, np.int32)
+
+
+def leiden(graph: "igraph.Graph", seed: int) -> NDArray[np.int32]:
+    """Leiden's partition under the modularity objective."""
+    with _seeded(seed):
+        return np.array(graph.community_leiden("modularity").membership, np.int32)

@@ -1,0 +1,129 @@
+"""The CPU backend. Each fit has its own sparse graph, so its result does not depend on its batch, bit for bit."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import ClassVar
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from scipy import sparse
+from torch import Tensor
+
+from graphveil.detection import cpu_kernels as kernels
+from graphveil.detection.backend import padded
+from graphveil.detection.objective import Assignment, Pull
+from graphveil.edits import Edits
+from graphveil.graph import Graph
+
+_SPARSE_BELOW = 0.25  # The share of non-zero features under which a sparse product beats BLAS.
+
+
+class CpuBackend:
+    """See :class:`graphveil.detection.backend.Backend`."""
+
+    device: ClassVar[str] = "cpu"
+
+    def __init__(self, graph: Graph, edits: Sequence[Edits]) -> None:
+        self.graphs = [graph.apply(each) if len(each) or len(each.nodes) else graph for each in edits]
+        self.degrees = torch.tensor(np.stack([each.degrees for each in self.graphs]), dtype=torch.float32)
+        blocks = [each.to_scipy() for each in self.graphs]
+        self.starts = np.append(0, self.degrees.numpy().astype(np.int64).cumsum()).astype(np.uint64)
+        self.columns = np.concatenate([b.indices + fit * graph.n_nodes for fit, b in enumerate(blocks)]).astype(np.uint32)
+        self.ones = np.broadcast_to(np.float32(1), len(self.columns))
+        self.hidden = torch.empty(0)
+
+    def features(self) -> Tensor:
+        n, d = self.graphs[0].need_features("DMoN").shape
+        stack = torch.zeros(len(self.graphs), n, padded(d))
+        for fit, graph in enumerate(self.graphs):
+            stack.numpy()[fit, :, :d] = graph.features
+        return stack
+
+    def map_features(self, weights: Tensor) -> Tensor:
+        return _products([forward for forward, _ in self._feature_matrices], weights)
+
+    def map_features_back(self, gradient: Tensor) -> Tensor:
+        return _products([back for _, back in self._feature_matrices], gradient)
+
+    def propagate(self, values: Tensor, normalized: bool = False) -> Tensor:
+        out = torch.empty(values.shape)
+        entries = self._normalized if normalized else self.ones
+        kernels.sparse_product(self.starts, self.columns, entries, _rows(values), _rows(out))
+        return out
+
+    def selu_(self, values: Tensor) -> Tensor:
+        kernels.selu(_rows(values), _zeros(1, values.shape[2]), _rows(values))
+        return values
+
+    def selu_back_(self, gradient: Tensor, hidden: Tensor) -> Tensor:
+        kernels.selu_back(_rows(gradient), _rows(hidden), _zeros(1, hidden.shape[2]))
+        return gradient
+
+    def pack(self, inputs: Tensor) -> Tensor:
+        return inputs
+
+    def assign(self, inputs: Tensor, layer: Tensor | None, head: Tensor, k: int, keys: Tensor | None) -> Assignment:
+        (fits, n, _), channels, width = inputs.shape, head.shape[1] - 1, head.shape[2]
+        self.hidden.resize_(fits, n, channels)
+        result = Assignment(torch.empty(fits, n, width), torch.zeros(fits, width, width), torch.zeros(fits, width))
+        kernels.assign(
+            inputs.numpy(),
+            _zeros(fits, 1, channels) if layer is None else layer.numpy(),
+            head.numpy(),
+            k,
+            _keys(keys, fits),
+            *(tensor.numpy() for tensor in (self.degrees, self.hidden, *result)),
+        )
+        return result
+
+    def assign_back(
+        self, inputs: Tensor, layer: Tensor | None, head: Tensor, keys: Tensor | None, soft: Tensor, pull: Pull
+    ) -> tuple[Tensor, Tensor]:
+        fits, _, channels = self.hidden.shape
+        for_layer = torch.zeros(fits, 1, channels) if layer is None else torch.zeros_like(layer)
+        for_head = torch.zeros_like(head)
+        tensors = (self.degrees, self.hidden, soft, self.propagate(soft), *pull, for_layer, for_head)
+        kernels.assign_back(inputs.numpy(), head.numpy(), _keys(keys, fits), *(tensor.numpy() for tensor in tensors))
+        return inputs if layer is None else for_layer, for_head
+
+    @cached_property
+    def _normalized(self) -> NDArray[np.float32]:
+        degrees = self.degrees.numpy().ravel()
+        scale = np.maximum(degrees, 1) ** np.float32(-0.5)
+        return np.repeat(scale, degrees.astype(np.int64)) * scale[self.columns]
+
+    @cached_property
+    def _feature_matrices(self) -> list[tuple["Tensor | sparse.csr_array", "Tensor | sparse.csr_array"]]:
+        """Each fit's X and Xᵀ."""
+        matrices = []
+        for dense in self.features():
+            if dense.count_nonzero() > _SPARSE_BELOW * dense.numel():
+                matrices.append((dense, dense.T))
+            else:
+                compressed = sparse.csr_array(dense.numpy())
+                matrices.append((compressed, compressed.T.tocsr()))
+        return matrices
+
+
+def _products(matrices: list["Tensor | sparse.csr_array"], values: Tensor) -> Tensor:
+    out = torch.empty(len(matrices), matrices[0].shape[0], values.shape[2])
+    for matrix, right, product in zip(matrices, values, out, strict=True):
+        if isinstance(matrix, Tensor):
+            np.dot(matrix.numpy(), right.numpy(), product.numpy())
+        else:
+            starts, columns = matrix.indptr.astype(np.uint64), matrix.indices.view(np.uint32)
+            kernels.sparse_product(starts, columns, matrix.data, right.numpy(), product.numpy())
+    return out
+
+
+def _rows(stack: Tensor) -> NDArray[np.float32]:
+    return stack.view(-1, stack.shape[2]).numpy()
+
+
+def _zeros(*shape: int) -> NDArray[np.float32]:
+    return np.zeros(shape, np.float32)
+
+
+def _keys(keys: Tensor | None, fits: int) -> NDArray[np.int64]:
+    return np.full(fits, -1) if keys is None else keys.numpy()

@@ -1,0 +1,230 @@
+"""The CPU's passes over nodes and edges. Each releases the interpreter lock, and works through rows in blocks
+that stay in cache between BLAS calls."""
+
+from typing import Any
+
+import numba
+import numpy as np
+import scipy.linalg  # noqa: F401  Loads the BLAS that Numba calls, so that its threads can be limited.
+from numpy.typing import NDArray
+
+from graphveil.detection import randomness
+from graphveil.detection.backend import SELU_FLOOR, SELU_SCALE
+from graphveil.detection.lanes import (
+    WIDTH,
+    exp,
+    first,
+    largest,
+    load,
+    maximum,
+    splat,
+    store,
+    total,
+    where_bit,
+    where_positive,
+)
+
+_BLOCK = 256
+kernel = numba.njit(cache=True, nogil=True, error_model="numpy")
+random_word = numba.njit(randomness.random_word)
+
+
+@kernel
+def sparse_product(starts: NDArray, columns: NDArray, entries: NDArray, values: NDArray, out: NDArray) -> None:
+    """out = (a CSR matrix) · values."""
+    width = values.shape[1]
+    for row in range(len(out)):
+        begin, end = starts[row], starts[row + 1]
+        for j in range(0, width - 31, 32):
+            a = b = c = d = splat(0)
+            for at in range(begin, end):
+                source, entry = columns[at], splat(entries[at])
+                a, b = a + entry * load(values, source, j), b + entry * load(values, source, j + 8)
+                c, d = c + entry * load(values, source, j + 16), d + entry * load(values, source, j + 24)
+            store(out, row, j, a)
+            store(out, row, j + 8, b)
+            store(out, row, j + 16, c)
+            store(out, row, j + 24, d)
+        j = width // 32 * 32
+        if j < width:  # Up to three more sets of lanes. Repeating the last one is cheaper than a branch.
+            middle, last = min(j + 8, width - 8), width - 8
+            a = b = c = splat(0)
+            for at in range(begin, end):
+                source, entry = columns[at], splat(entries[at])
+                a, b = a + entry * load(values, source, j), b + entry * load(values, source, middle)
+                c = c + entry * load(values, source, last)
+            store(out, row, j, a)
+            store(out, row, middle, b)
+            store(out, row, last, c)
+
+
+@kernel
+def selu(values: NDArray, bias: NDArray, out: NDArray) -> None:
+    for i in range(len(values)):
+        for j in range(0, values.shape[1], WIDTH):
+            z = load(values, i, j) + load(bias, 0, j)
+            store(out, i, j, where_positive(z, z * splat(SELU_SCALE), exp(z) * splat(SELU_FLOOR) - splat(SELU_FLOOR)))
+
+
+@kernel
+def selu_back(gradient: NDArray, hidden: NDArray, sums: NDArray) -> None:
+    """Multiply by SELU's slope, which its output gives, and add the columns to ``sums``."""
+    for i in range(len(gradient)):
+        for j in range(0, gradient.shape[1], WIDTH):
+            h = load(hidden, i, j)
+            below = load(gradient, i, j) * where_positive(h, splat(SELU_SCALE), h + splat(SELU_FLOOR))
+            store(gradient, i, j, below)
+            store(sums, 0, j, load(sums, 0, j) + below)
+
+
+@kernel
+def _draw(key: int, start: int, kept: NDArray) -> None:
+    """The dropout bits of the rows from ``start`` on. A negative key keeps everything."""
+    words = kept.reshape(-1)
+    for at in range(len(words)):
+        words[at] = random_word(key, start * kept.shape[1] + at) if key >= 0 else 0xFFFFFFFF
+
+
+@numba.njit(forceinline=True)
+def _drop(value: Any, kept: NDArray, i: int, j: int, scale: Any) -> Any:
+    return where_bit(kept[i, j >> 5] >> (j & 31), value * scale, splat(0))
+
+
+@kernel
+def _softmax(logits: NDArray, bias: NDArray, k: int, kept: NDArray, gain: float, degrees: NDArray, volume: NDArray) -> None:
+    # Three loops over the rows, not one, so that the processor can overlap the rows' long dependency chains.
+    rows, width = logits.shape
+    last = width - WIDTH
+    real = (1 << (k - last)) - 1  # The lanes of the last set that are not padding.
+    for i in range(rows):
+        top = splat(-np.inf)
+        for j in range(0, width, WIDTH):
+            logit = _drop(load(logits, i, j) + load(bias, 0, j), kept, i, j, splat(gain))
+            store(logits, i, j, logit)
+            top = maximum(top, where_bit(real, logit, top) if j == last else logit)
+        top = largest(top)
+        for j in range(0, width, WIDTH):
+            store(logits, i, j, load(logits, i, j) - top)
+    for i in range(rows):
+        for j in range(0, last, WIDTH):
+            store(logits, i, j, exp(load(logits, i, j)))
+        store(logits, i, last, where_bit(real, exp(load(logits, i, last)), splat(0)))
+    for i in range(rows):
+        mass = splat(0)
+        for j in range(0, width, WIDTH):
+            mass = mass + load(logits, i, j)
+        scale = splat(np.float32(1) / first(total(mass)))
+        for j in range(0, width, WIDTH):
+            soft = load(logits, i, j) * scale
+            store(logits, i, j, soft)
+            store(volume, 0, j, load(volume, 0, j) + soft * splat(degrees[i]))
+
+
+@kernel
+def _softmax_back(
+    gradient: NDArray,
+    soft: NDArray,
+    linked: NDArray,
+    cut: float,
+    volume: NDArray,
+    degrees: NDArray,
+    kept: NDArray,
+    gain: float,
+    sums: NDArray,
+) -> None:
+    """Complete ∂L/∂S in ``gradient``, take it back through softmax and dropout, and add its columns to ``sums``."""
+    for i in range(len(soft)):
+        mean = splat(0)
+        for j in range(0, soft.shape[1], WIDTH):
+            whole = load(gradient, i, j) + splat(cut) * load(linked, i, j) + splat(degrees[i]) * load(volume, 0, j)
+            store(gradient, i, j, whole)
+            mean = mean + whole * load(soft, i, j)
+        mean = total(mean)
+        for j in range(0, soft.shape[1], WIDTH):
+            below = _drop((load(gradient, i, j) - mean) * load(soft, i, j), kept, i, j, splat(gain))
+            store(gradient, i, j, below)
+            store(sums, 0, j, load(sums, 0, j) + below)
+
+
+@kernel
+def _add_product(left: NDArray, right: NDArray, scratch: NDArray, out: NDArray) -> None:
+    """out += leftᵀ · right."""
+    product = scratch[: left.shape[1] * right.shape[1]].reshape(left.shape[1], right.shape[1])
+    np.dot(left.T, right, product)
+    for i in range(len(product)):
+        for j in range(0, product.shape[1], WIDTH):
+            store(out, i, j, load(out, i, j) + load(product, i, j))
+
+
+@kernel
+def assign(
+    inputs: NDArray,
+    layer: NDArray,
+    head: NDArray,
+    k: int,
+    keys: NDArray,
+    degrees: NDArray,
+    hidden: NDArray,
+    soft: NDArray,
+    gram: NDArray,
+    volume: NDArray,
+) -> None:
+    """See ``Backend.assign``. A ``layer`` with only a bias row stands for none."""
+    fits, n, width = soft.shape
+    kept, scratch = np.empty((_BLOCK, (width + 31) // 32), np.uint32), np.empty(width * width, np.float32)
+    for fit in range(fits):
+        for start in range(0, n, _BLOCK):
+            end = min(start + _BLOCK, n)
+            z, h, s = inputs[fit, start:end], hidden[fit, start:end], soft[fit, start:end]
+            if layer.shape[1] > 1:
+                z = np.dot(z, layer[fit, :-1], h)
+            selu(z, layer[fit, -1:], h)
+            np.dot(h, head[fit, :-1], s)
+            _draw(keys[fit], start, kept)
+            _softmax(s, head[fit, -1:], k, kept, 1.0 + (keys[fit] >= 0), degrees[fit, start:end], volume[fit : fit + 1])
+            _add_product(s, s, scratch, gram[fit])
+
+
+@kernel
+def assign_back(
+    inputs: NDArray,
+    head: NDArray,
+    keys: NDArray,
+    degrees: NDArray,
+    hidden: NDArray,
+    soft: NDArray,
+    linked: NDArray,
+    cut: NDArray,
+    volume: NDArray,
+    gram: NDArray,
+    for_layer: NDArray,
+    for_head: NDArray,
+) -> None:
+    """See ``Backend.assign_back``. Without a layer, the inputs' gradient overwrites the inputs."""
+    fits, n, width = soft.shape
+    mapped, channels = for_layer.shape[1] > 1, hidden.shape[2]
+    kept = np.empty((_BLOCK, (width + 31) // 32), np.uint32)
+    scratch = np.empty(channels * max(width, inputs.shape[2]), np.float32)
+    for_logits, for_hidden = np.empty((_BLOCK, width), np.float32), np.empty((_BLOCK, channels), np.float32)
+    for fit in range(fits):
+        for start in range(0, n, _BLOCK):
+            end = min(start + _BLOCK, n)
+            u, h, s = inputs[fit, start:end], hidden[fit, start:end], soft[fit, start:end]
+            logit = np.dot(s, gram[fit], for_logits[: end - start])
+            _draw(keys[fit], start, kept)
+            _softmax_back(
+                logit,
+                s,
+                linked[fit, start:end],
+                cut[fit],
+                volume[fit : fit + 1],
+                degrees[fit, start:end],
+                kept,
+                1.0 + (keys[fit] >= 0),
+                for_head[fit, -1:],
+            )
+            _add_product(h, logit, scratch, for_head[fit])
+            z = np.dot(logit, head[fit, :-1].T, for_hidden[: end - start] if mapped else u)
+            selu_back(z, h, for_layer[fit, -1:])
+            if mapped:
+                _add_product(u, z, scratch, for_layer[fit])

@@ -1,0 +1,99 @@
+"""DMoN, Deep Modularity Networks (Tsitsulin et al. 2023): its settings, and the way in."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Sequence
+from numbers import Integral
+from typing import Any, Literal, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+
+from graphveil.edits import Edits
+from graphveil.graph import Graph
+from graphveil.settings import Settings
+
+Device = Literal["auto", "cpu", "cuda"]
+
+PRESETS: dict[str, dict[str, Any]] = {
+    "published": {},
+    "printed": {"skip": "matrix", "bias": False, "head_layers": 1, "orthogonality": 0.0},
+    "real": {"layers": 2, "skip": "channel", "bias": False, "learning_rate": 0.001},
+}
+
+
+class DMoN(Settings):
+    """A graph convolution and a softmax over k clusters, trained without labels to maximise modularity.
+
+    The defaults are the ``published`` model, which made the paper's numbers. See :meth:`preset` for the others.
+
+    >>> from graphveil import ecs, paper_lfr
+    >>> graph = paper_lfr(mu=0.1)
+    >>> ecs(graph.communities, DMoN(k=25).detect(graph, seed=0)) > 0.5
+    True
+    """
+
+    k: int = Field(ge=1, description="the most clusters that it may use")
+    layers: int = Field(1, ge=1, le=8, description="graph convolutions, each followed by SELU")
+    hidden: Literal[16, 32, 64, 128] = Field(64, description="their width")
+    bias: bool = Field(True, description="whether they have a bias")
+    skip: Literal["none", "matrix", "channel"] = Field(
+        "none", description="how a layer's input bypasses the graph: by its own matrix, or by a weight per channel"
+    )
+    head_layers: Literal[1, 2] = Field(2, description="linear layers from the last convolution to the k logits")
+    dropout: bool = Field(True, description="whether half of the logits are dropped at each step")
+    collapse: float = Field(1.0, ge=0, description="weight of the collapse term")
+    orthogonality: float = Field(1.0, ge=0, description="weight of the orthogonality term")
+    steps: int = Field(201, ge=1, le=100_000, description="full-batch Adam steps")
+    learning_rate: float = Field(0.005, gt=0, description="Adam's step size")
+    weight_decay: float = Field(5e-4, ge=0, description="added to the gradient")
+    device: Device = Field("auto", description="auto takes CUDA when there is one")
+
+    def __init__(self, k: int | None = None, **settings: Any) -> None:
+        super().__init__(k=k, **settings)
+
+    @classmethod
+    def preset(cls, name: str, k: int, **changes: Any) -> Self:
+        """The ``published`` model, the one ``printed`` in the paper's text, or the one used on ``real`` networks."""
+        if name not in PRESETS:
+            raise ValueError(f"there is no model {name!r}; choose from {', '.join(PRESETS)}")
+        return cls(k, **PRESETS[name] | changes)
+
+    def detect(self, graphs: Graph | Sequence[Graph], seed: int | Sequence[int] = 0) -> Any:
+        """Train one model on each graph, and return each node's cluster.
+
+        Args:
+            seed: one number gives each distinct graph an independent fit, which is the same in any batch.
+                A list gives each graph its own seed; repeat a seed to pair fits on the same initial weights
+                and dropout.
+
+        Returns:
+            (n,) labels for one graph, and (graphs, n) for a list. Graphs of different sizes give a list of arrays.
+        """
+        from graphveil.detection.batches import cluster
+
+        batch = [graphs] if isinstance(graphs, Graph) else list(graphs)
+        if not batch or not all(isinstance(graph, Graph) for graph in batch):
+            raise ValueError("detect takes a Graph or a non-empty list of them")
+        seeds = _seeds(batch, seed)
+        alike = defaultdict(list)
+        for index, graph in enumerate(batch):
+            alike[graph.need_features("DMoN").shape].append(index)
+        labels = {}
+        for indices in alike.values():
+            base = batch[indices[0]]
+            edits = [base.edits_to(batch[index]) if batch[index] is not base else Edits() for index in indices]
+            labels.update(zip(indices, cluster(self, base, edits, seeds[indices]), strict=True))
+        rows = [labels[index] for index in range(len(batch))]
+        return rows[0] if isinstance(graphs, Graph) else np.stack(rows) if len(alike) == 1 else rows
+
+
+def _seeds(graphs: list[Graph], seed: Any) -> NDArray[np.int64]:
+    if isinstance(seed, Integral):
+        hashes = (hashlib.sha256(f"{seed} {graph.fingerprint}".encode()).digest() for graph in graphs)
+        return np.array([int.from_bytes(digest[:8]) >> 1 for digest in hashes])
+    seeds = np.asarray(seed)
+    if seeds.shape != (len(graphs),) or seeds.dtype.kind not in "iu":
+        raise ValueError(f"seed must be a whole number, or a list of {len(graphs)}: one for each graph")
+    return seeds.astype(np.int64)

@@ -1,0 +1,71 @@
+"""The training loop: many independent DMoN fits, advanced together."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from graphveil.detection.backend import Backend, padded
+from graphveil.detection.dmon import DMoN
+from graphveil.detection.encoder import AffineEncoder, DeepEncoder, is_affine
+from graphveil.detection.objective import Objective
+from graphveil.detection.randomness import stream_keys
+from graphveil.detection.weights import Weights, layout
+
+
+class Outcome(NamedTuple):
+    labels: Tensor  # (fits, n)
+    terms: Tensor  # (fits, 3): see Objective.terms
+
+
+class Fits:
+    """One model for each graph of a backend's batch. No number passes from one fit to another."""
+
+    def __init__(self, model: DMoN, backend: Backend, n_features: int, seeds: Tensor) -> None:
+        self.model, self.backend = model, backend
+        blocks, affine = layout(model, n_features), is_affine(model, n_features)
+        keys = stream_keys(seeds.to(backend.device), len(blocks) + model.steps)
+        self.dropout_keys = keys[len(blocks) :]
+        self.weights = Weights(model, blocks, keys[: len(blocks)], joined=affine)
+        self.encoder = (AffineEncoder if affine else DeepEncoder)(model, backend, self.weights)
+        self.objective = Objective(model, backend.degrees, padded(model.k))
+
+    def train(self) -> Outcome:
+        for keys in self.dropout_keys:
+            self.differentiate(keys if self.model.dropout else None)
+            self.weights.step()
+        return self.evaluate()
+
+    def differentiate(self, keys: Tensor | None) -> None:
+        """Fill ``weights.gradients``, with the dropout that ``keys`` stand for."""
+        (inputs, layer), head = self.encoder.forward(), self._head()
+        assignment = self.backend.assign(inputs, layer, head, self.model.k, keys)
+        pull = self.objective.pull(assignment)
+        below, for_head = self.backend.assign_back(inputs, layer, head, keys, assignment.soft, pull)
+        self._head_back(for_head)
+        self.encoder.backward(below)
+
+    def evaluate(self) -> Outcome:
+        """The clusters and the loss, without dropout."""
+        inputs, layer = self.encoder.forward()
+        assignment = self.backend.assign(inputs, layer, self._head(), self.model.k, None)
+        terms = self.objective.terms(assignment, self.backend.propagate(assignment.soft))
+        return Outcome(assignment.soft.argmax(dim=2), terms)
+
+    def _head(self) -> Tensor:
+        """The head as one affine map. It has no activation, so its layers multiply before they meet a node."""
+        values = self.weights.values
+        if self.model.head_layers == 1:
+            return values["out"]
+        head = torch.bmm(values["mix"], values["out"][:, :-1])
+        head[:, -1] += values["out"][:, -1]
+        return head
+
+    def _head_back(self, gradient: Tensor) -> None:
+        values, gradients = self.weights.values, self.weights.gradients
+        if self.model.head_layers == 1:
+            gradients["out"].copy_(gradient)
+            return
+        torch.bmm(gradient, values["out"][:, :-1].mT, out=gradients["mix"])
+        torch.bmm(values["mix"].mT, gradient, out=gradients["out"][:, :-1])
+        gradients["out"][:, -1] = gradient[:, -1]

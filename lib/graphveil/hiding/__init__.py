@@ -1,0 +1,14 @@
+"""Ways to conceal a group. Each takes ``(graph, target, budget, *, n_edits, p, seed)`` and returns ``Edits``."""
+
+from collections.abc import Callable
+
+from graphveil.edits import Edits
+from graphveil.hiding import controls, dice, fcom_dice
+
+METHODS: dict[str, Callable[..., Edits]] = {
+    "dice": dice.dice,
+    "fcom_dice": fcom_dice.fcom_dice,
+    "fcom_edges": controls.fcom_edges,
+    "fcom_features": controls.fcom_features,
+    "renumbered": controls.renumbered,
+}

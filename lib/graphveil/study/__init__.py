@@ -1,0 +1,1 @@
+"""Running many trials, keeping them, and drawing conclusions from them."""
