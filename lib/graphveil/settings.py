@@ -13,8 +13,8 @@ class Settings(BaseModel):
         try:
             super().__init__(**values)
         except ValidationError as error:
-            problems = dict.fromkeys(self._explain(problem) for problem in error.errors())
-            raise ValueError("; ".join(problems)) from None
+            first = {problem["loc"][:1]: problem for problem in reversed(error.errors())}
+            raise ValueError("; ".join(map(self._explain, reversed(first.values())))) from None
 
     @classmethod
     def _explain(cls, problem: Any) -> str:

@@ -33,10 +33,12 @@ def paper_lfr(
         raise ValueError(f"mu must be from 0.01 to 1 for the paper's generator, not {mu}")
     if min_community not in range(2, MAX_COMMUNITY + 1):
         raise ValueError(f"min_community must be a whole number from 2 to {MAX_COMMUNITY}, not {min_community}")
-    if graph_seed is None:
-        graph_seed = {30: 25, 60: 7 if mu == 0.01 else 10}.get(min_community, 42)
-    graph = _structure(mu, int(min_community), graph_seed)
+    graph = _structure(mu, int(min_community), paper_seed(mu, min_community) if graph_seed is None else graph_seed)
     return with_gaussian_features(graph, sigma_c, DIMENSIONS, FEATURE_SEED if feature_seed is None else feature_seed)
+
+
+def paper_seed(mu: float, min_community: int) -> int:
+    return {30: 25, 60: 7 if mu == 0.01 else 10}.get(min_community, 42)
 
 
 @lru_cache(maxsize=64)

@@ -44,7 +44,7 @@ class Backend(Protocol):
         """The gradient below a SELU that gave ``hidden``. It may overwrite ``gradient``."""
 
     def pack(self, inputs: Tensor) -> Tensor:
-        """``inputs`` in the form that the next two methods read."""
+        """The inputs of a ``layer``, in the form that the next two methods read."""
 
     def assign(self, inputs: Tensor, layer: Tensor | None, head: Tensor, k: int, keys: Tensor | None) -> Assignment:
         """S = softmax(dropout(head(SELU(layer(inputs))))), and its sums.
@@ -54,7 +54,7 @@ class Backend(Protocol):
         """
 
     def assign_back(
-        self, inputs: Tensor, layer: Tensor | None, head: Tensor, keys: Tensor | None, soft: Tensor, pull: Pull
+        self, inputs: Tensor, layer: Tensor | None, head: Tensor, k: int, keys: Tensor | None, soft: Tensor, pull: Pull
     ) -> tuple[Tensor, Tensor]:
         """The gradients of the last ``assign``: for ``layer``, or without one for ``inputs``; and for ``head``."""
 

@@ -1,10 +1,9 @@
 """Choosing a device, and cutting any number of fits into batches that suit it."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from functools import cache, partial
+from functools import partial
 from importlib.util import find_spec
 
 import joblib
@@ -12,12 +11,12 @@ import numpy as np
 import psutil
 import torch
 from numpy.typing import NDArray
-from threadpoolctl import ThreadpoolController
 
 from graphveil.detection.backend import Backend, padded
 from graphveil.detection.cpu import CpuBackend
 from graphveil.detection.dmon import DMoN
 from graphveil.detection.encoder import is_affine
+from graphveil.detection.runtime import ENGINE_SETTINGS
 from graphveil.detection.training import Fits
 from graphveil.edits import Edits
 from graphveil.graph import Graph
@@ -73,7 +72,7 @@ def cluster(model: DMoN, graph: Graph, edits: Sequence[Edits], seeds: NDArray[np
     rounds = math.ceil(len(edits) / (workers * batch_size(model, graph, device)))
     parts = np.array_split(np.arange(len(edits)), min(len(edits), rounds * workers))
     train = partial(train_batch, model, graph)
-    with one_thread_each(), ThreadPoolExecutor(workers) as pool:
+    with ThreadPoolExecutor(workers) as pool:
         batches = [[edits[index] for index in part] for part in parts]
         return np.concatenate(list(pool.map(train, batches, [seeds[part] for part in parts])))
 
@@ -83,7 +82,7 @@ def train_batch(model: DMoN, graph: Graph, edits: Sequence[Edits], seeds: NDArra
     if not graph.n_edges and not all(each.adds.any() for each in edits):
         raise ValueError("DMoN needs a graph with at least one edge")
     try:
-        with torch.inference_mode():
+        with ENGINE_SETTINGS, torch.inference_mode():
             backend = _backend(device_for(model))(graph, edits)
             labels, terms = Fits(model, backend, graph.need_features("DMoN").shape[1], torch.tensor(seeds)).train()
             if not terms.isfinite().all():
@@ -95,23 +94,6 @@ def train_batch(model: DMoN, graph: Graph, edits: Sequence[Edits], seeds: NDArra
     # Outside the handler, whose traceback holds on to the failed batch.
     backend, half = None, len(edits) // 2  # type: ignore[assignment]
     return np.concatenate([train_batch(model, graph, edits[cut], seeds[cut]) for cut in (slice(half), slice(half, None))])
-
-
-@contextmanager
-def one_thread_each() -> Iterator[None]:
-    """Keep PyTorch and BLAS from starting threads of their own, since each batch already has a core."""
-    before = torch.get_num_threads()
-    with _thread_pools().limit(limits=1, user_api="blas"):
-        torch.set_num_threads(1)
-        try:
-            yield
-        finally:
-            torch.set_num_threads(before)
-
-
-@cache
-def _thread_pools() -> ThreadpoolController:
-    return ThreadpoolController()
 
 
 def _backend(device: str) -> type[Backend]:

@@ -78,13 +78,13 @@ class CpuBackend:
         return result
 
     def assign_back(
-        self, inputs: Tensor, layer: Tensor | None, head: Tensor, keys: Tensor | None, soft: Tensor, pull: Pull
+        self, inputs: Tensor, layer: Tensor | None, head: Tensor, k: int, keys: Tensor | None, soft: Tensor, pull: Pull
     ) -> tuple[Tensor, Tensor]:
         fits, _, channels = self.hidden.shape
         for_layer = torch.zeros(fits, 1, channels) if layer is None else torch.zeros_like(layer)
         for_head = torch.zeros_like(head)
-        tensors = (self.degrees, self.hidden, soft, self.propagate(soft), *pull, for_layer, for_head)
-        kernels.assign_back(inputs.numpy(), head.numpy(), _keys(keys, fits), *(tensor.numpy() for tensor in tensors))
+        tensors = (self.degrees, self.hidden, soft, *pull, for_layer, for_head)
+        kernels.assign_back(inputs.numpy(), head.numpy(), k, _keys(keys, fits), *(tensor.numpy() for tensor in tensors))
         return inputs if layer is None else for_layer, for_head
 
     @cached_property

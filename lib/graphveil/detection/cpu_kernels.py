@@ -1,11 +1,9 @@
-"""The CPU's passes over nodes and edges. Each releases the interpreter lock, and works through rows in blocks
-that stay in cache between BLAS calls."""
+"""The CPU's passes over nodes and edges. Each releases the interpreter lock, and takes rows in cache-sized blocks."""
 
 from typing import Any
 
 import numba
 import numpy as np
-import scipy.linalg  # noqa: F401  Loads the BLAS that Numba calls, so that its threads can be limited.
 from numpy.typing import NDArray
 
 from graphveil.detection import randomness
@@ -18,15 +16,48 @@ from graphveil.detection.lanes import (
     load,
     maximum,
     splat,
+    spread,
     store,
     total,
     where_bit,
     where_positive,
 )
+from graphveil.version import PACKAGE, digest
 
-_BLOCK = 256
-kernel = numba.njit(cache=True, nogil=True, error_model="numpy")
+_BLOCK = 128
 random_word = numba.njit(randomness.random_word)
+
+
+def kernel(function: Any) -> Any:
+    # Numba's cache watches only a function's own file, so its name carries the files that it compiles in.
+    function.__qualname__ += "_" + digest(PACKAGE / f"detection/{name}.py" for name in ("backend", "lanes", "randomness"))
+    return numba.njit(function, cache=True, nogil=True, error_model="numpy")
+
+
+@kernel
+def product(left: NDArray, right: NDArray, out: NDArray, add: bool) -> None:
+    """out = left · right, or with ``add``, out += left · right, in register tiles of 4 × 16.
+
+    On matrices this narrow, BLAS spends a third of its time repacking them. A tile that overhangs the edge
+    repeats the last row or lanes. ``left`` may leave out trailing rows and columns, which count as zero.
+    """
+    rows, width, zero = len(left), right.shape[1], splat(0)
+    for j in range(0, width, 2 * WIDTH):
+        jj = min(j + WIDTH, width - WIDTH)
+        for a in range(0, rows, 4):
+            b, c, d = min(a + 1, rows - 1), min(a + 2, rows - 1), min(a + 3, rows - 1)
+            a0 = a1 = b0 = b1 = c0 = c1 = d0 = d1 = zero
+            if add:
+                a0, a1, b0, b1 = load(out, a, j), load(out, a, jj), load(out, b, j), load(out, b, jj)
+                c0, c1, d0, d1 = load(out, c, j), load(out, c, jj), load(out, d, j), load(out, d, jj)
+            for t in range(left.shape[1]):
+                r0, r1 = load(right, t, j), load(right, t, jj)
+                xa, xb, xc, xd = spread(left, a, t), spread(left, b, t), spread(left, c, t), spread(left, d, t)
+                a0, a1, b0, b1 = a0 + xa * r0, a1 + xa * r1, b0 + xb * r0, b1 + xb * r1
+                c0, c1, d0, d1 = c0 + xc * r0, c1 + xc * r1, d0 + xd * r0, d1 + xd * r1
+            for row, low, high in ((a, a0, a1), (b, b0, b1), (c, c0, c1), (d, d0, d1)):
+                store(out, row, j, low)
+                store(out, row, jj, high)
 
 
 @kernel
@@ -147,16 +178,6 @@ def _softmax_back(
 
 
 @kernel
-def _add_product(left: NDArray, right: NDArray, scratch: NDArray, out: NDArray) -> None:
-    """out += leftᵀ · right."""
-    product = scratch[: left.shape[1] * right.shape[1]].reshape(left.shape[1], right.shape[1])
-    np.dot(left.T, right, product)
-    for i in range(len(product)):
-        for j in range(0, product.shape[1], WIDTH):
-            store(out, i, j, load(out, i, j) + load(product, i, j))
-
-
-@kernel
 def assign(
     inputs: NDArray,
     layer: NDArray,
@@ -171,24 +192,26 @@ def assign(
 ) -> None:
     """See ``Backend.assign``. A ``layer`` with only a bias row stands for none."""
     fits, n, width = soft.shape
-    kept, scratch = np.empty((_BLOCK, (width + 31) // 32), np.uint32), np.empty(width * width, np.float32)
+    kept = np.empty((_BLOCK, (width + 31) // 32), np.uint32)
     for fit in range(fits):
         for start in range(0, n, _BLOCK):
             end = min(start + _BLOCK, n)
             z, h, s = inputs[fit, start:end], hidden[fit, start:end], soft[fit, start:end]
             if layer.shape[1] > 1:
-                z = np.dot(z, layer[fit, :-1], h)
+                product(z, layer[fit], h, False)
+                z = h
             selu(z, layer[fit, -1:], h)
-            np.dot(h, head[fit, :-1], s)
+            product(h, head[fit], s, False)
             _draw(keys[fit], start, kept)
             _softmax(s, head[fit, -1:], k, kept, 1.0 + (keys[fit] >= 0), degrees[fit, start:end], volume[fit : fit + 1])
-            _add_product(s, s, scratch, gram[fit])
+            product(s.T[:k], s, gram[fit], True)
 
 
 @kernel
 def assign_back(
     inputs: NDArray,
     head: NDArray,
+    k: int,
     keys: NDArray,
     degrees: NDArray,
     hidden: NDArray,
@@ -204,13 +227,14 @@ def assign_back(
     fits, n, width = soft.shape
     mapped, channels = for_layer.shape[1] > 1, hidden.shape[2]
     kept = np.empty((_BLOCK, (width + 31) // 32), np.uint32)
-    scratch = np.empty(channels * max(width, inputs.shape[2]), np.float32)
     for_logits, for_hidden = np.empty((_BLOCK, width), np.float32), np.empty((_BLOCK, channels), np.float32)
     for fit in range(fits):
+        head_back = np.ascontiguousarray(head[fit, :-1].T)
         for start in range(0, n, _BLOCK):
             end = min(start + _BLOCK, n)
             u, h, s = inputs[fit, start:end], hidden[fit, start:end], soft[fit, start:end]
-            logit = np.dot(s, gram[fit], for_logits[: end - start])
+            logit, z = for_logits[: end - start], for_hidden[: end - start] if mapped else u
+            product(s[:, :k], gram[fit], logit, False)
             _draw(keys[fit], start, kept)
             _softmax_back(
                 logit,
@@ -223,8 +247,8 @@ def assign_back(
                 1.0 + (keys[fit] >= 0),
                 for_head[fit, -1:],
             )
-            _add_product(h, logit, scratch, for_head[fit])
-            z = np.dot(logit, head[fit, :-1].T, for_hidden[: end - start] if mapped else u)
+            product(h.T, logit, for_head[fit], True)
+            product(logit[:, :k], head_back, z, False)
             selu_back(z, h, for_layer[fit, -1:])
             if mapped:
-                _add_product(u, z, scratch, for_layer[fit])
+                product(u.T, z, for_layer[fit], True)

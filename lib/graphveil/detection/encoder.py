@@ -55,7 +55,7 @@ class DeepEncoder:
                 output += values[f"bias{layer}"]
             if layer + 1 < model.layers:
                 hidden = self.backend.selu_(output)
-        return self.backend.pack(output), None
+        return output, None
 
     def backward(self, gradient: Tensor) -> None:
         model, values, gradients = self.model, self.weights.values, self.weights.gradients

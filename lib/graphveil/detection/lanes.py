@@ -25,10 +25,14 @@ _lanes = _Lanes("lanes")
 register_model(_Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, _FLOATS))
 
 
-def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+def _item(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     kind = signature.args[0]
     array = context.make_array(kind)(context, builder, values[0])
-    return builder.bitcast(cgutils.get_item_pointer(context, builder, kind, array, values[1:3]), _FLOATS.as_pointer())
+    return cgutils.get_item_pointer(context, builder, kind, array, values[1:3])
+
+
+def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    return builder.bitcast(_item(context, builder, signature, values), _FLOATS.as_pointer())
 
 
 def _broadcast(builder: Any, value: Any, kind: Any) -> Any:
@@ -58,6 +62,16 @@ def store(_: Any, matrix: Any, row: Any, column: Any, value: Any) -> Any:
 def splat(_: Any, number: Any) -> Any:
     """One number in every lane."""
     return _lanes(types.float32), lambda _c, builder, _s, values: _broadcast(builder, values[0], _FLOATS)
+
+
+@intrinsic
+def spread(_: Any, matrix: Any, row: Any, column: Any) -> Any:
+    """``matrix[row, column]`` in every lane, unchecked."""
+
+    def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return _broadcast(builder, builder.load(_item(context, builder, signature, values)), _FLOATS)
+
+    return _lanes(matrix, types.intp, types.intp), code
 
 
 @intrinsic

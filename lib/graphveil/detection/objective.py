@@ -20,8 +20,9 @@ class Assignment(NamedTuple):
 
 
 class Pull(NamedTuple):
-    """The loss's gradient in factored form: ∂L/∂S = cut · AS + d ⊗ volume + S · gram."""
+    """The loss's gradient in factored form: ∂L/∂S = cut · linked + d ⊗ volume + S · gram."""
 
+    linked: Tensor  # (fits, n, K), laid out like S: AS, for DMoN
     cut: Tensor  # (fits,)
     volume: Tensor  # (fits, K)
     gram: Tensor  # (fits, K, K)
@@ -54,7 +55,7 @@ class Objective:
         orthogonality = _norm(gram / _norm(gram) - self.ideal).flatten()
         return torch.stack([modularity, collapse, orthogonality], dim=1)
 
-    def pull(self, assignment: Assignment) -> Pull:
+    def pull(self, assignment: Assignment, linked: Tensor) -> Pull:
         gram, model = assignment.gram, self.model
         sizes = gram.sum(dim=1, keepdim=True)
         mixing = sizes.mul_(model.collapse * self.balance / _norm(sizes))
@@ -65,7 +66,7 @@ class Objective:
             # The gradient of the distance is the gap, less its part along SᵀS, which is distance² / 2.
             gap.addcmul_(gram, distance.square().div_(length), value=-0.5)
             mixing = torch.addcdiv(mixing, gap, distance.mul_(length), value=2 * model.orthogonality, out=gap)
-        return Pull(self.cut, assignment.volume * self.expected, mixing.expand_as(gram).contiguous())
+        return Pull(linked, self.cut, assignment.volume * self.expected, mixing.expand_as(gram).contiguous())
 
 
 def _norm(matrices: Tensor) -> Tensor:

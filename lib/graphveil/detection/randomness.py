@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 
-def random_word(key: Any, counter: Any) -> Any:
+def random_word(key: "Any", counter: "Any") -> "Any":  # Quoted, or Triton would try to compile the name.
     """The 32 random bits at one place in a key's stream: a Weyl sequence through an xorshift-multiply mixer.
 
     It uses only operators, so that PyTorch, Numba and Triton all run this one definition.

@@ -40,8 +40,8 @@ class Fits:
         """Fill ``weights.gradients``, with the dropout that ``keys`` stand for."""
         (inputs, layer), head = self.encoder.forward(), self._head()
         assignment = self.backend.assign(inputs, layer, head, self.model.k, keys)
-        pull = self.objective.pull(assignment)
-        below, for_head = self.backend.assign_back(inputs, layer, head, keys, assignment.soft, pull)
+        pull = self.objective.pull(assignment, self.backend.propagate(assignment.soft))
+        below, for_head = self.backend.assign_back(inputs, layer, head, self.model.k, keys, assignment.soft, pull)
         self._head_back(for_head)
         self.encoder.backward(below)
 

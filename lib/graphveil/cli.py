@@ -1,0 +1,76 @@
+"""The ``graphveil`` command. Each subcommand imports what it needs, so that ``--help`` is quick."""
+
+import shlex
+import sys
+import time
+import warnings
+from datetime import timedelta
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from graphveil.paths import data_folder, store_folder
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+
+@app.callback()
+def _about() -> None:
+    """Hide a community from GNN clustering, and measure how well that works."""
+
+
+@app.command()
+def run(
+    params: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="A YAML file of sweep parameters.")],
+    store: Annotated[Path | None, typer.Option(help="Where trials are kept. [default: GRAPHVEIL_STORE, or results]")] = None,
+    scheduler: Annotated[str | None, typer.Option(help="A Dask scheduler's address, to run on its workers.")] = None,
+    record: Annotated[Path | None, typer.Option(dir_okay=False, help="Also write a stamped Parquet summary.")] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Count the trials and estimate the time left.")] = False,
+) -> None:
+    """Run the trials of a parameter file that are not stored yet."""
+    start = time.perf_counter()
+    from graphveil.study import recorded
+    from graphveil.study.plan import Plan
+
+    plan = Plan.read(params)
+    if record is not None and record.suffix != ".parquet":
+        raise ValueError(f"--record writes Parquet, so its file must end in .parquet, unlike {record}")
+    from graphveil.study.sweep import Run, trial_count
+
+    sweep = Run(plan, store or store_folder())
+    if dry_run:
+        missing = sweep.missing()
+        left = trial_count(missing)
+        typer.echo(f"{sweep.total:,} trials: {sweep.total - left:,} stored, {left:,} to run")
+        typer.echo(f"estimated time left: {timedelta(seconds=round(sweep.seconds_left(missing, scheduler)))}")
+        return
+    computed = sweep.complete(scheduler)
+    seconds = time.perf_counter() - start
+    typer.echo(f"{sweep.total:,} trials in {sweep.store.folder}: {computed:,} run now, in {seconds:.0f} s")
+    if record is not None:
+        command = shlex.join(["graphveil", "run", str(params), "--record", str(record)])
+        recorded.record(record, sweep, command, computed, seconds)
+        typer.echo(f"recorded {record}")
+
+
+@app.command()
+def data(
+    names: Annotated[list[str] | None, typer.Argument(help="wiki, facebook or bitcoin. [default: all three]")] = None,
+) -> None:
+    """Download the paper's real networks into GRAPHVEIL_DATA, or the folder data."""
+    from graphveil.data.download import download
+    from graphveil.data.networks import DATASETS
+
+    if unknown := set(names or ()) - set(DATASETS):
+        raise ValueError(f"there is no network {min(unknown)!r} to download; choose from {', '.join(DATASETS)}")
+    for name in names or DATASETS:
+        typer.echo(f"{name}: {'downloaded to' if download(name, data_folder()) else 'already in'} {data_folder()}")
+
+
+def main() -> None:
+    warnings.formatwarning = lambda message, *_, **__: f"graphveil: {message}\n"
+    try:
+        app(prog_name="graphveil")
+    except (ValueError, OSError, MemoryError) as error:
+        sys.exit(f"graphveil: {error}")

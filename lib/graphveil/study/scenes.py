@@ -1,0 +1,87 @@
+"""The graphs of a plan, each with its detector and targets."""
+
+import itertools
+import warnings
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+import graphveil
+from graphveil.data import networks, paper
+from graphveil.data.features import with_gaussian_features
+from graphveil.detection.dmon import DMoN
+from graphveil.graph import Graph
+from graphveil.study.plan import Plan
+
+SCENE = ["network", "setup", "mu", "sigma_c", "min_community", "graph_seed", "feature_seed"]
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    """``name`` has a value for each column of ``SCENE``, and ``None`` where one does not apply."""
+
+    name: dict[str, Any]
+    graph: Graph
+    model: DMoN
+    targets: list[int]
+
+
+def scenes(plan: Plan) -> list[Scene]:
+    found = []
+    for name in _names(plan):
+        graph = graph_of(**name)
+        if graph.features is None:
+            warnings.warn(f"{name['network']} has no original features, so that setting is left out", stacklevel=2)
+            continue
+        preset = "real" if plan.networks and plan.setup == "published" else plan.setup
+        model = DMoN.preset(preset, **{"k": len(graph.labels)} | plan.detector)
+        found.append(Scene(name, graph, model, _targets(plan, graph)))
+    if not found:
+        raise ValueError(f"sigma_c must include a number: there are no original features in {', '.join(plan.networks)}")
+    return found
+
+
+def graph_of(
+    network: str, setup: str, mu: float, sigma_c: float | None, min_community: int, graph_seed: int, feature_seed: int
+) -> Graph:
+    """The graph that a row of a table of trials names."""
+    variance = sigma_c**2 if setup == "printed" and sigma_c is not None else sigma_c
+    if network != "lfr" or variance is None:
+        return networks.load(network, variance, feature_seed=feature_seed)
+    if setup == "published":
+        return paper.paper_lfr(mu, min_community, variance, graph_seed=graph_seed, feature_seed=feature_seed)
+    return with_gaussian_features(_printed(mu, min_community, graph_seed), variance, paper.DIMENSIONS, feature_seed)
+
+
+@lru_cache(maxsize=64)
+def _printed(mu: float, min_community: int, seed: int) -> Graph:
+    limits = {"max_degree": 100, "min_community": min_community, "max_community": paper.MAX_COMMUNITY}
+    return graphveil.lfr(paper.NODES, mu, None, seed=seed, **limits)  # type: ignore[arg-type]
+
+
+def _names(plan: Plan) -> list[dict[str, Any]]:
+    feature_seed = paper.FEATURE_SEED if plan.feature_seed is None else plan.feature_seed
+    rows: list[tuple] = [
+        (network, plan.setup, None, None if sigma_c == "original" else sigma_c, None, None, feature_seed)
+        for network, sigma_c in itertools.product(plan.networks, plan.sigma_c)
+    ]
+    if not plan.networks:
+        for size, mu, sigma_c in itertools.product(plan.min_community, plan.mu, plan.sigma_c):
+            graph_seed = paper.paper_seed(mu, size) if plan.graph_seed is None else plan.graph_seed
+            rows.append(("lfr", plan.setup, mu, sigma_c, size, graph_seed, feature_seed))
+    return [dict(zip(SCENE, row, strict=True)) for row in rows]
+
+
+def _targets(plan: Plan, graph: Graph) -> list[int]:
+    if plan.targets is not None:
+        if unknown := set(plan.targets) - set(graph.labels.tolist()):
+            raise ValueError(f"targets cannot be {min(unknown)}: a graph's labels run from 0 to {graph.labels[-1]}")
+        return plan.targets
+    sizes = np.bincount(graph.membership)
+    by_size = graph.labels[np.argsort(sizes, kind="stable")[(sizes < 2).sum() :]]
+    # The median size, then the quartiles, and so on: a larger sample contains each smaller one.
+    quantiles = (int(f"{i:b}"[::-1], 2) / 2 ** i.bit_length() for i in range(1, 4 * len(by_size)))
+    ranks = list(dict.fromkeys(int(quantile * len(by_size)) for quantile in quantiles))
+    return sorted(by_size[ranks[: plan.n_targets]].tolist())

@@ -1,0 +1,98 @@
+"""Trials on disk: ``<store>/<series>/<content hash>.parquet``.
+
+A series is one method and p on one graph, detector and code version; within it, the seed identifies a trial.
+Shards are written atomically and never changed, so runs can share a store and be killed at any moment.
+"""
+
+import hashlib
+import warnings
+from collections.abc import Iterable
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from graphveil.files import write_atomically
+
+FORMAT = 1
+_FORMAT_KEY = b"graphveil.store"
+_TEXT, _REAL, _WHOLE = pa.string(), pa.float64(), pa.int64()
+SCHEMA = pa.schema(
+    {
+        "network": _TEXT,
+        "setup": _TEXT,
+        "mu": _REAL,
+        "sigma_c": _REAL,
+        "min_community": _WHOLE,
+        "graph_seed": _WHOLE,
+        "feature_seed": _WHOLE,
+        "target": _WHOLE,
+        "size": _WHOLE,
+        "method": _TEXT,
+        "budget": _REAL,
+        "p": _REAL,
+        "repeat": _WHOLE,
+        "seed": _WHOLE,
+        "edits": _WHOLE,
+        "feature_rows": _WHOLE,
+        "m1": _REAL,
+        "m2": _REAL,
+        "ecs": _REAL,
+        "clusters": _WHOLE,
+        "detector": _TEXT,
+        "device": _TEXT,
+        "code": _TEXT,
+    },
+    metadata={_FORMAT_KEY: str(FORMAT)},
+)
+
+
+class Store:
+    def __init__(self, folder: str | Path) -> None:
+        self.folder = Path(folder).expanduser()
+
+    def write(self, series: str, trials: pd.DataFrame) -> None:
+        sink = pa.BufferOutputStream()
+        table = pa.Table.from_pandas(trials, SCHEMA, preserve_index=False).replace_schema_metadata(SCHEMA.metadata)
+        pq.write_table(table, sink, compression="zstd", write_statistics=False)
+        content = sink.getvalue().to_pybytes()
+        write_atomically(self.folder / series / _name(content), content)
+
+    def read(self, series: str, columns: list[str]) -> pd.DataFrame:
+        """A series' trials, indexed by seed."""
+        trials = _read((self.folder / series).glob("*.parquet"), ["seed", *columns]).set_index("seed")
+        return trials[~trials.index.duplicated()]
+
+
+def read_store(folder: str | Path) -> pd.DataFrame:
+    """Every trial in a store, including those from other code versions, which the column ``code`` tells apart.
+
+    Trials at budget 0 are stored once, under the method ``none``.
+    """
+    if not (path := Store(folder).folder).is_dir():
+        raise FileNotFoundError(f"there is no store at {path}")
+    trials = _read(path.glob("*/*.parquet"), SCHEMA.names)
+    return trials.drop_duplicates(["seed", "method", "p", "detector", "code"], ignore_index=True)
+
+
+def _name(content: bytes) -> str:
+    return f"{hashlib.sha256(content).hexdigest()[:24]}.parquet"
+
+
+def _read(shards: Iterable[Path], columns: list[str]) -> pd.DataFrame:
+    tables = [SCHEMA.empty_table().select(columns)]
+    for shard in sorted(shards):
+        try:
+            content = shard.read_bytes()
+            if _name(content) != shard.name:
+                shard.replace(shard.with_suffix(".damaged"))
+                warnings.warn(f"{shard} is damaged and was set aside; a sweep recomputes its trials", stacklevel=3)
+                continue
+        except FileNotFoundError:  # Another run has just set it aside.
+            continue
+        file = pq.ParquetFile(pa.BufferReader(content))
+        if (version := int(file.metadata.metadata[_FORMAT_KEY])) > FORMAT:
+            raise ValueError(f"{shard} has store format {version}; upgrade graphveil, which reads up to {FORMAT}")
+        tables.append(file.read(columns, use_threads=False))
+    return pa.concat_tables(tables).to_pandas(use_threads=False)

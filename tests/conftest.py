@@ -1,0 +1,33 @@
+import pytest
+import torch
+from hypothesis import settings
+
+import graphveil as gv
+from graphveil.data.networks import DATASETS, downloaded
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "cuda: needs an NVIDIA GPU")
+    config.addinivalue_line("markers", "data: needs the paper's real networks")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("cuda") and not torch.cuda.is_available():
+        pytest.skip("needs an NVIDIA GPU")
+    if item.get_closest_marker("data") and len(downloaded()) < len(DATASETS):
+        pytest.skip("needs the real networks: run `make data` or set GRAPHVEIL_DATA")
+
+
+@pytest.fixture(params=["cpu", pytest.param("cuda", marks=pytest.mark.cuda)])
+def device(request):
+    return request.param
+
+
+@pytest.fixture
+def triangles():
+    """Two triangles joined by an edge."""
+    edges = [[0, 1], [0, 2], [1, 2], [2, 3], [3, 4], [3, 5], [4, 5]]
+    return gv.Graph(edges, features=[[1, 0]] * 3 + [[0, 1]] * 3, communities=[0, 0, 0, 1, 1, 1])

@@ -1,0 +1,142 @@
+"""The batched engine against PyG's GCNConv and DMoNPooling, on each device."""
+
+import numpy as np
+import pytest
+import torch
+from reference import Reference
+
+import graphveil as gv
+from graphveil.detection import batches
+from graphveil.detection.objective import Assignment, Objective
+from graphveil.detection.randomness import random_word, stream_keys
+from graphveil.detection.training import Fits
+
+TOLERANCE = {"cpu": 2e-4, "cuda": 4e-2}  # float32, and bfloat16 operands
+
+
+def edited_copies(n, width, density=1.0):
+    """A graph, and edits that leave it alone, isolate nodes and rewrite features."""
+    random = np.random.default_rng(0)
+    communities = np.arange(n) % 4
+    edges = random.integers(n, size=(5 * n, 2))
+    edges = edges[(edges[:, 0] % 4 == edges[:, 1] % 4) | ((random.random(5 * n) < 0.3) & (edges % 4 > 0).all(axis=1))]
+    features = (random.normal(size=(n, width)) + communities[:, None] - 1.5) * (random.random((n, width)) < density)
+    graph = gv.Graph(edges, features, communities)
+    isolating, rewriting = gv.dice(graph, graph.members(0), 1, p=1, seed=0), gv.fcom_dice(graph, graph.members(1), 1, seed=0)
+    return graph, [gv.Edits(), isolating, rewriting]
+
+
+def start(model, graph, edits):
+    backend = batches._backend(model.device)(graph, edits)
+    return Fits(model, backend, graph.features.shape[1], torch.arange(len(edits)))
+
+
+def error(ours, theirs):
+    return float((ours - theirs).norm() / theirs.norm())
+
+
+@pytest.mark.parametrize(
+    ("preset", "k", "n", "width", "density", "changes"),
+    [
+        ("published", 25, 203, 32, 1, {}),
+        ("published", 18, 1100, 5, 1, {}),
+        ("published", 3, 50, 100, 0.1, {"hidden": 32, "dropout": False}),
+        ("printed", 13, 203, 32, 1, {}),
+        ("printed", 5, 90, 70, 1, {"layers": 2, "collapse": 0.5}),
+        ("real", 58, 1100, 64, 1, {}),
+        ("real", 39, 203, 300, 0.1, {}),
+    ],
+)
+def test_loss_and_gradients_equal_pygs(device, preset, k, n, width, density, changes):
+    model = gv.DMoN.preset(preset, k, device=device, **changes)
+    graph, edits = edited_copies(n, width, density)
+    fits = start(model, graph, edits)
+    for name in ("bias0", "out") if model.bias else ("out",):  # Away from the start, where biases are zero.
+        fits.weights.values[name].add_(fits.weights.values["out"][:, :1, :1] * (name == "bias0")).mul_(3)
+    terms = fits.evaluate().terms.cpu()
+    keys = fits.dropout_keys[0] if model.dropout else None
+    fits.differentiate(keys)
+    for fit, each in enumerate(edits):
+        reference = Reference(model, graph.apply(each), fits.weights, fit)
+        assert terms[fit] == pytest.approx(reference()[1].detach(), abs=TOLERANCE[device] / 10)
+        reference(None if keys is None else int(keys[fit]))[2].backward()
+        for parameter, name, gradient in reference.paired(fits.weights.gradients):
+            assert error(gradient, parameter.grad) < TOLERANCE[device], name
+
+
+@pytest.mark.parametrize("preset", ["published", "printed", "real"])
+def test_training_follows_torchs_adam(device, preset):
+    model = gv.DMoN.preset(preset, 4, steps=30, device=device)
+    graph, edits = edited_copies(203, 32)
+    fits = start(model, graph, edits)
+    reference = Reference(model, graph.apply(edits[2]), fits.weights, 2)
+    before = [parameter.detach().clone() for parameter, _, _ in reference.slots]
+    optimiser = torch.optim.Adam(reference.parameters(), lr=model.learning_rate, weight_decay=5e-4)
+    for key in fits.dropout_keys[:, 2].tolist():
+        optimiser.zero_grad()
+        reference(key)[2].backward()
+        optimiser.step()
+    labels = fits.train().labels[2].cpu()
+    for (parameter, name, value), first in zip(reference.paired(fits.weights.values), before, strict=True):
+        assert error(value - first, parameter.detach() - first) < 5 * TOLERANCE[device], name
+    assert (labels == reference()[0].argmax(dim=1)).float().mean() > 0.97
+
+
+@pytest.mark.parametrize("preset", ["published", "printed", "real"])
+def test_fits_in_a_batch_do_not_affect_each_other(device, preset):
+    model = gv.DMoN.preset(preset, 4, steps=20, device=device)
+    graph, edits = edited_copies(203, 32)
+    together = start(model, graph, edits)
+    together.train()
+    alone = Fits(model, batches._backend(device)(graph, edits[2:]), 32, torch.tensor([2]))
+    alone.train()
+    for name, value in alone.weights.values.items():
+        # cuBLAS may pick another kernel for another batch size, so a GPU agrees to rounding only.
+        slack = 0 if device == "cpu" else 5e-3
+        torch.testing.assert_close(value[0], together.weights.values[name][2], rtol=0, atol=slack)
+
+
+def test_weights_start_with_pygs_spread():
+    graph, edits = edited_copies(50, 32)
+    values = start(gv.DMoN(25, device="cpu"), graph, edits[:1] * 40).weights.values
+    for weights, bound in [(values["conv0"], (6 / 96) ** 0.5), (values["mix"], 1 / 8), (values["out"][..., :25], 1 / 8)]:
+        assert weights.abs().max() == pytest.approx(bound, rel=1e-2)
+        assert weights.std() == pytest.approx(bound / 3**0.5, rel=1e-2)
+    assert not values["bias0"].any()
+
+
+def test_dropout_bits_are_fair_and_independent_across_nodes_steps_and_seeds():
+    words = random_word(stream_keys(torch.arange(16), 32)[..., None], torch.arange(512))
+    bits = ((words[..., None] >> torch.arange(32)) & 1) * 2.0 - 1
+    limit = 4 / bits.numel() ** 0.5
+    assert bits.mean().abs() < limit
+    for axis in range(4):
+        assert (bits * bits.roll(1, axis)).mean().abs() < limit
+
+
+def test_loss_terms_of_hard_partitions(triangles):
+    def terms(k, *partitions):
+        soft = torch.nn.functional.one_hot(torch.tensor(partitions), k).float()
+        degrees = torch.tensor(triangles.degrees).float().expand(len(soft), -1)
+        assignment = Assignment(soft, soft.mT @ soft, (degrees[..., None] * soft).sum(dim=1))
+        return Objective(gv.DMoN(k), degrees, k).terms(assignment, torch.tensor(triangles.to_scipy().toarray()) @ soft)
+
+    split = [0, 0, 0, 1, 1, 1]
+    for batch in (terms(2, split), terms(2, split, [0, 1, 0, 1, 0, 0])):
+        assert batch[0].tolist() == pytest.approx([-5 / 14, 0, 0], abs=1e-6)
+    assert terms(4, [2] * 6)[0, :2].tolist() == pytest.approx([0, 1], abs=1e-6)
+
+
+def test_running_out_of_memory_halves_the_batch(monkeypatch):
+    model, (graph, edits) = gv.DMoN(4, steps=5, device="cpu"), edited_copies(50, 8)
+    expected, sizes = batches.train_batch(model, graph, edits, np.arange(3)), []
+
+    def cramped(graph, edits):
+        sizes.append(len(edits))
+        if len(edits) > 1:
+            raise torch.OutOfMemoryError
+        return batches.CpuBackend(graph, edits)
+
+    monkeypatch.setattr(batches, "_backend", lambda device: cramped)
+    assert (batches.train_batch(model, graph, edits, np.arange(3)) == expected).all()
+    assert sizes == [3, 1, 2, 1, 1]
