@@ -11,6 +11,7 @@ from graphveil.graph import Graph
 
 SELU_SCALE = 1.0507009873554805
 SELU_FLOOR = 1.7580993408473766  # The scale times alpha: SELU tends to minus this.
+BETAS, EPSILON = (0.9, 0.999), 1e-8
 
 
 class Backend(Protocol):
@@ -57,6 +58,9 @@ class Backend(Protocol):
         self, inputs: Tensor, layer: Tensor | None, head: Tensor, k: int, keys: Tensor | None, soft: Tensor, pull: Pull
     ) -> tuple[Tensor, Tensor]:
         """The gradients of the last ``assign``: for ``layer``, or without one for ``inputs``; and for ``head``."""
+
+    def adam(self, state: Tensor, step: int, rate: float, decay: float) -> None:
+        """One step of ``torch.optim.Adam`` on the four rows of ``state``: values, gradients and the two moments."""
 
 
 def padded(columns: int) -> int:

@@ -11,7 +11,7 @@ from scipy import sparse
 from torch import Tensor
 
 from graphveil.detection import cpu_kernels as kernels
-from graphveil.detection.backend import padded
+from graphveil.detection.backend import BETAS, EPSILON, padded
 from graphveil.detection.objective import Assignment, Pull
 from graphveil.edits import Edits
 from graphveil.graph import Graph
@@ -86,6 +86,12 @@ class CpuBackend:
         tensors = (self.degrees, self.hidden, soft, *pull, for_layer, for_head)
         kernels.assign_back(inputs.numpy(), head.numpy(), k, _keys(keys, fits), *(tensor.numpy() for tensor in tensors))
         return inputs if layer is None else for_layer, for_head
+
+    def adam(self, state: Tensor, step: int, rate: float, decay: float) -> None:
+        # The kernel behind torch.optim.Adam(fused=True), which itself takes over a second to import.
+        options = {"beta1": BETAS[0], "beta2": BETAS[1], "eps": EPSILON, "amsgrad": False, "maximize": False}
+        count = [torch.tensor(float(step))]
+        torch._fused_adam_(*([row] for row in state.unbind()), [], count, lr=rate, weight_decay=decay, **options)  # type: ignore
 
     @cached_property
     def _normalized(self) -> NDArray[np.float32]:

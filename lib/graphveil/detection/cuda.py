@@ -10,15 +10,13 @@ from torch import Tensor
 from triton import cdiv, next_power_of_2
 
 from graphveil.detection import cuda_kernels as kernels
-from graphveil.detection.backend import SELU_FLOOR, SELU_SCALE, padded
+from graphveil.detection.backend import BETAS, SELU_FLOOR, SELU_SCALE, padded
 from graphveil.detection.objective import Assignment, Pull
 from graphveil.edits import Edits
 from graphveil.graph import Graph
 
 HALF = torch.bfloat16
-FORWARD = {"TILE": 64, "num_warps": 4, "STAGES": 3}
-BACKWARD = {"TILE": 64, "num_warps": 4, "STAGES": 3}
-SPARSE = {"ROWS": 32, "WIDTH": 32, "num_warps": 4}
+_SPARSE_TILE, _ADAM_BLOCK = 32, 1024
 _DENSE_ABOVE, _DENSE_MAX_NODES = 0.01, 8192  # Tensor cores beat a sparse product from about this density.
 
 
@@ -35,9 +33,9 @@ class SparseRows:
     def add_product(self, values: Tensor, out: Tensor) -> None:
         if count := len(self.rows):
             width = values.shape[1]
-            grid = (cdiv(count, SPARSE["ROWS"]) * cdiv(width, SPARSE["WIDTH"]),)
+            grid = (cdiv(count, _SPARSE_TILE) * cdiv(width, _SPARSE_TILE),)
             matrix = (self.rows, self.starts, self.lengths, self.columns, self.entries)
-            kernels.add_sparse_product[grid](*matrix, values, out, count, width // 8, **SPARSE)
+            kernels.add_sparse_product[grid](*matrix, values, out, count, width // 8, _SPARSE_TILE, _SPARSE_TILE)
 
 
 class CudaBackend:
@@ -110,7 +108,7 @@ class CudaBackend:
         soft = head.new_empty(n, fits, width, dtype=HALF)
         gram, volume = head.new_empty(spans, fits, width, width), head.new_empty(spans, fits, width)
         tensors = (inputs, layer, head, keys, self.degrees, soft, gram, volume)
-        kernels.assign[fits, spans](*tensors, n, k, **_sizes(inputs, head), **FORWARD)
+        kernels.assign[fits, spans](*tensors, n, k, **_launch(inputs, head, light_up_to=32))
         return Assignment(soft.transpose(0, 1), _total(gram), _total(volume))
 
     def assign_back(
@@ -121,8 +119,12 @@ class CudaBackend:
         for_layer = None if layer is None else layer.new_empty(spans, *layer.shape)
         for_head = head.new_empty(spans, *head.shape)
         tensors = (inputs, layer, head, keys, self.degrees, soft, *pull, for_layer, for_head)
-        kernels.assign_back[fits, spans](*tensors, n, **_sizes(inputs, head), **BACKWARD)
+        kernels.assign_back[fits, spans](*tensors, n, **_launch(inputs, head, light_up_to=16))
         return inputs if for_layer is None else _total(for_layer), _total(for_head)
+
+    def adam(self, state: Tensor, step: int, rate: float, decay: float) -> None:
+        count, (first, second) = state.shape[1], (1 - beta**step for beta in BETAS)
+        kernels.adam[cdiv(count, _ADAM_BLOCK),](*state.unbind(), count, rate / first, 1 / second, decay, _ADAM_BLOCK)
 
     @cached_property
     def _features(self) -> Tensor:
@@ -136,9 +138,12 @@ class CudaBackend:
         return torch.repeat_interleave(self._send(np.array(counts)), output_size=sum(counts))
 
 
-def _sizes(inputs: Tensor, head: Tensor) -> dict[str, Any]:
+def _launch(inputs: Tensor, head: Tensor, light_up_to: int) -> dict[str, Any]:
     sizes = {"D": inputs.shape[2], "H": head.shape[1] - 1, "K": head.shape[2]}
-    return sizes | {f"{name}_TILE": max(16, next_power_of_2(sizes[name])) for name in "DK"}
+    tiles = {f"{name}_TILE": max(16, next_power_of_2(sizes[name])) for name in "DK"}
+    # At 168 registers a multiprocessor holds three programs, not two. Larger tiles would spill.
+    light = sizes["K"] <= light_up_to and sizes["D"] <= 32 and sizes["H"] <= 64
+    return sizes | tiles | {"maxnreg": 168 if light else None}
 
 
 def _total(parts: Tensor) -> Tensor:

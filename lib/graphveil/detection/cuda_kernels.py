@@ -12,8 +12,9 @@ import triton.language as tl
 
 from graphveil.detection import backend, randomness
 
-SPAN = tl.constexpr(1024)
+SPAN, TILE = tl.constexpr(1024), tl.constexpr(64)
 SELU_SCALE, SELU_FLOOR = tl.constexpr(backend.SELU_SCALE), tl.constexpr(backend.SELU_FLOOR)
+BETA_1, BETA_2, EPSILON = map(tl.constexpr, (*backend.BETAS, backend.EPSILON))
 LOG2_E = tl.constexpr(1.4426950408889634)
 random_word = triton.jit(randomness.random_word)
 
@@ -46,6 +47,30 @@ def add_sparse_product(
             source = values + tl.load(columns + start + base + offset, on, 0) * width + j
             total += tl.load(entries + start + base + offset, on, 0) * tl.load(source, on & (j < width), 0).to(tl.float32)
     tl.store(place, total, live & (j < width))
+
+
+@triton.jit
+def adam(
+    values: tl.tensor,
+    gradients: tl.tensor,
+    means: tl.tensor,
+    squares: tl.tensor,
+    count: tl.tensor,
+    rate: tl.tensor,
+    unbias: tl.tensor,
+    decay: tl.tensor,
+    BLOCK: tl.constexpr,
+) -> None:
+    """PyTorch's fused Adam reaches only half of the memory bandwidth on one long tensor."""
+    i = tl.program_id(0).to(tl.int64) * BLOCK + tl.arange(0, BLOCK)
+    live = i < count
+    value = tl.load(values + i, live)
+    gradient = tl.load(gradients + i, live) + decay * value
+    mean = BETA_1 * tl.load(means + i, live) + (1 - BETA_1) * gradient
+    square = BETA_2 * tl.load(squares + i, live) + (1 - BETA_2) * gradient * gradient
+    tl.store(values + i, value - rate * mean / (tl.sqrt(square * unbias) + EPSILON), live)
+    tl.store(means + i, mean, live)
+    tl.store(squares + i, square, live)
 
 
 @triton.jit
@@ -94,8 +119,6 @@ def assign(
     K: tl.constexpr,
     D_TILE: tl.constexpr,
     K_TILE: tl.constexpr,
-    TILE: tl.constexpr,
-    STAGES: tl.constexpr,
 ) -> None:
     """See ``Backend.assign``. ``grams`` and ``volumes`` get one partial sum for each program."""
     half: tl.constexpr = soft.dtype.element_ty
@@ -111,7 +134,7 @@ def assign(
         key = tl.load(keys + fit).to(tl.uint32)
     gram, volume = tl.zeros((K_TILE, K_TILE), tl.float32), tl.zeros((TILE, K_TILE), tl.float32)
     first, last = _span(n)
-    for start in tl.range(first, last, TILE, num_stages=STAGES):
+    for start in tl.range(first, last, TILE, num_stages=3):
         live = start + i < n
         z = tl.load(inputs + (fit * n + start) * D + (i * D + d[None, :]), live & (d[None, :] < D), 0)
         degree = tl.load(degrees + fit * n + start + i, live, 0)
@@ -152,8 +175,6 @@ def assign_back(
     K: tl.constexpr,
     D_TILE: tl.constexpr,
     K_TILE: tl.constexpr,
-    TILE: tl.constexpr,
-    STAGES: tl.constexpr,
 ) -> None:
     """See ``Backend.assign_back``. Without a layer, the inputs' gradient overwrites the inputs."""
     half: tl.constexpr = soft.dtype.element_ty
@@ -172,7 +193,7 @@ def assign_back(
     gram = (gram * gain).to(half)
     for_head, for_head_bias = tl.zeros((H, K_TILE), tl.float32), tl.zeros((TILE, K_TILE), tl.float32)
     first, last = _span(n)
-    for start in tl.range(first, last, TILE, num_stages=STAGES):
+    for start in tl.range(first, last, TILE, num_stages=3):
         live = start + i < n
         place, within = (tl.cast(start, tl.int64) * fits + fit) * K, i * fits * K + c[None, :]
         s = tl.load(soft + place + within, live & (c[None, :] < K), 0)

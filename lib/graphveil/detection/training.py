@@ -26,14 +26,14 @@ class Fits:
         blocks, affine = layout(model, n_features), is_affine(model, n_features)
         keys = stream_keys(seeds.to(backend.device), len(blocks) + model.steps)
         self.dropout_keys = keys[len(blocks) :]
-        self.weights = Weights(model, blocks, keys[: len(blocks)], joined=affine)
+        self.weights = Weights(blocks, keys[: len(blocks)], joined=affine)
         self.encoder = (AffineEncoder if affine else DeepEncoder)(model, backend, self.weights)
         self.objective = Objective(model, backend.degrees, padded(model.k))
 
     def train(self) -> Outcome:
-        for keys in self.dropout_keys:
+        for step, keys in enumerate(self.dropout_keys, 1):
             self.differentiate(keys if self.model.dropout else None)
-            self.weights.step()
+            self.backend.adam(self.weights.state, step, self.model.learning_rate, self.model.weight_decay)
         return self.evaluate()
 
     def differentiate(self, keys: Tensor | None) -> None:

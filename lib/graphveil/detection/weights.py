@@ -1,4 +1,4 @@
-"""The weights of a batch of fits in one flat buffer, and their optimiser."""
+"""The weights of a batch of fits in one flat buffer."""
 
 import math
 from typing import NamedTuple
@@ -47,32 +47,14 @@ class Weights:
     With ``joined``, the first layer's blocks lie together as one affine map, ``values["layer"]``.
     """
 
-    def __init__(self, model: DMoN, blocks: list[Block], keys: Tensor, joined: bool) -> None:
-        self.model, fits = model, keys.shape[1]
+    def __init__(self, blocks: list[Block], keys: Tensor, joined: bool) -> None:
+        fits = keys.shape[1]
         sizes = [math.prod(block.shape) for block in blocks]
         self.state = torch.zeros(4, fits * sum(sizes), device=keys.device)  # Values, gradients and Adam's moments.
-        self.buffers = [[row] for row in self.state]
-        self.step_count = torch.zeros((), device=keys.device)
         self.values, self.gradients = (_views(flat, blocks, fits, joined) for flat in self.state[:2])
         for block, key in zip(blocks, keys, strict=True):
             start = uniform(key, block.rows, block.columns, block.bound) + block.centre
             self.values[block.name][:, : block.rows, : block.columns] = start
-
-    def step(self) -> None:
-        """One step of Adam. This is the kernel behind ``torch.optim.Adam(fused=True)``, which is slow to import."""
-        self.step_count += 1
-        torch._fused_adam_(
-            *self.buffers,
-            [],
-            [self.step_count],
-            lr=self.model.learning_rate,
-            beta1=0.9,
-            beta2=0.999,
-            weight_decay=self.model.weight_decay,
-            eps=1e-8,
-            amsgrad=False,
-            maximize=False,
-        )
 
 
 def _views(flat: Tensor, blocks: list[Block], fits: int, joined: bool) -> dict[str, Tensor]:

@@ -1,0 +1,1 @@
+"""Timings behind the guide's page on speed. Run them with ``make bench``."""

@@ -1,0 +1,36 @@
+"""One large graph from start to finish, at two sizes, each in a process of its own."""
+
+import resource
+import sys
+import time
+from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from typing import Any
+
+import graphveil as gv
+
+
+def scale() -> Iterator[dict[str, Any]]:
+    """Generate, edit, train and score, with ten edges for each node."""
+    for n in (100_000, 1_000_000):
+        with ProcessPoolExecutor(1, get_context("spawn")) as process:
+            yield process.submit(_once, n).result()
+
+
+def _once(n: int) -> dict[str, Any]:
+    gv.DMoN(k=2, steps=1).detect(gv.lfr(n=200))  # Import and compile.
+    marks = [time.perf_counter()]
+    graph = gv.lfr(n=n, mu=0.3, average_degree=20)
+    marks.append(time.perf_counter())
+    target = graph.members(len(graph.labels) // 2)
+    hidden = graph.apply(gv.fcom_dice(graph, target, budget=0.5, seed=0))
+    marks.append(time.perf_counter())
+    labels = gv.DMoN(k=len(graph.labels)).detect(hidden)
+    marks.append(time.perf_counter())
+    scores = {"M1": gv.m1(labels, target), "M2": gv.m2(labels, target), "ECS": gv.ecs(graph.communities, labels)}
+    marks.append(time.perf_counter())
+    stages = {f"{stage} s": marks[i + 1] - marks[i] for i, stage in enumerate(("generate", "edit", "train", "score"))}
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e9 if sys.platform == "darwin" else 1e9 / 1024)
+    size = {"nodes": n, "edges": graph.n_edges, "k": len(graph.labels)}
+    return size | stages | {"total s": marks[-1] - marks[0], "peak GB": peak} | scores
