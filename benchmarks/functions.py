@@ -34,6 +34,9 @@ def _on_graph(n: int, small: bool) -> Iterator[dict[str, Any]]:
     def fresh() -> gv.Graph:
         return graph.apply(gv.Edits())
 
+    def clusim() -> float:
+        return element_sim(first, second)
+
     def nx_lfr() -> nx.Graph:
         return nx.LFR_benchmark_graph(n, 2, 1.1, 0.2, 16, max_degree=50, min_community=n // 100 + 10, max_community=n // 10, seed=1)
 
@@ -49,7 +52,7 @@ def _on_graph(n: int, small: bool) -> Iterator[dict[str, Any]]:
     yield _row("fcom_dice", n, lambda: gv.fcom_dice(fresh(), target, 0.5))
     yield _row("Graph.apply", n, lambda: graph.apply(edits))
     yield _row("m1 + m2", n, lambda: (gv.m1(labels, target), gv.m2(labels, target)))
-    yield _row("ecs", n, lambda: gv.ecs(graph.communities, labels), "clusim", lambda: element_sim(first, second))
+    yield _row("ecs", n, lambda: gv.ecs(graph.communities, labels), "clusim", clusim if small else None)
     yield _row("modularity", n, lambda: gv.modularity(graph), "NetworkX", lambda: nx.community.modularity(plain, parts))
     yield _row("consensus_louvain", n, lambda: gv.consensus_louvain(graph))
     yield _row("DMoN.detect, one graph", n, lambda: gv.DMoN(k).detect(graph))

@@ -21,7 +21,7 @@ DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 
 def lfr() -> Iterator[dict[str, Any]]:
     """The paper's mix of graphs: all three community sizes, every community a target."""
-    size = {"repeats": 100, "p": [0, 0.25, 0.5, 0.75, 1]} if DEVICE == "cuda" else {"repeats": 2}
+    size = {"repeats": 96, "p": [0, 0.25, 0.5, 0.75, 1]} if DEVICE == "cuda" else {"repeats": 2}
     plan = Plan(mu=0.3, min_community=[10, 30, 60], budgets=[0.2, 0.5, 0.8], **size)
     yield from _compare("LFR, n = 1,000", plan, tuned=True)
 
@@ -29,13 +29,15 @@ def lfr() -> Iterator[dict[str, Any]]:
 def real() -> Iterator[dict[str, Any]]:
     """Wiki and Facebook with their original features."""
     for network in (name for name in ("wiki", "facebook") if name in downloaded()):
-        size = {"repeats": 16} if DEVICE == "cuda" else {"n_targets": 6}
+        size = {"repeats": 8} if DEVICE == "cuda" else {"n_targets": 6}
         yield from _compare(network, Plan(networks=network, sigma_c="original", budgets=0.5, **size), tuned=False)
 
 
 def _compare(name: str, plan: Plan, tuned: bool) -> Iterator[dict[str, Any]]:
     with tempfile.TemporaryDirectory() as store:
-        Run(plan.but(n_targets=1, repeats=1, p=0.5, budgets=0.1), store).complete(progress=False)  # Compile.
+        # Other trials first, to compile the kernels and start the workers.
+        warm_up = {"repeats": plan.repeats // 8} if DEVICE == "cuda" else {"n_targets": 1}
+        Run(plan.but(seed=1, **warm_up), store).complete(progress=False)
         run = Run(plan, store)
         start = time.perf_counter()
         ours = run.complete(progress=False) / (time.perf_counter() - start)

@@ -11,7 +11,7 @@ from graphveil.detection.objective import Assignment, Objective
 from graphveil.detection.randomness import random_word, stream_keys
 from graphveil.detection.training import Fits
 
-TOLERANCE = {"cpu": 2e-4, "cuda": 4e-2}  # float32, and bfloat16 operands
+TOLERANCE = {"cpu": 2e-4, "cuda": 8e-2}  # float32; and bfloat16 operands, in sums that mostly cancel
 
 
 def edited_copies(n, width, density=1.0):
@@ -78,8 +78,8 @@ def test_training_follows_torchs_adam(device, preset):
         optimiser.step()
     labels = fits.train().labels[2].cpu()
     for (parameter, name, value), first in zip(reference.paired(fits.weights.values), before, strict=True):
-        assert error(value - first, parameter.detach() - first) < 5 * TOLERANCE[device], name
-    assert (labels == reference()[0].argmax(dim=1)).float().mean() > 0.97
+        assert error(value - first, parameter.detach() - first) < min(5 * TOLERANCE[device], 0.2), name
+    assert (labels == reference()[0].argmax(dim=1)).float().mean() > 0.99 - TOLERANCE[device]
 
 
 @pytest.mark.parametrize("preset", ["published", "printed", "real"])

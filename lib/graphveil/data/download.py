@@ -43,6 +43,8 @@ def download(name: str, root: Path) -> bool:
                 _extract(_fetch(url, Path(scratch) / "archive.zip", name), (*dataset.files, BITCOIN_FEATURES), staged)
             except (OSError, HTTPException, zipfile.BadZipFile) as error:
                 raise OSError(f"could not get {name} from {url}: {error}") from error
+        if not dataset.is_in(staged):
+            raise OSError(f"could not get {name} from {', '.join(ARCHIVES[name])}: it lacks one of {dataset.files}")
         dataset.read(staged)
         staged.replace(folder)
     return True

@@ -1,15 +1,20 @@
 """The LFR graphs behind the paper's numbers."""
 
-from functools import lru_cache
+import random
+from contextlib import suppress
+from functools import lru_cache, partial
 
 import networkx as nx
 import numpy as np
+from networkx.generators import community as generators
 
 from graphveil.data.features import with_gaussian_features
 from graphveil.graph import Graph
 
 NODES, MAX_COMMUNITY, DIMENSIONS, FEATURE_SEED = 1000, 100, 32, 7
-_ATTEMPTS = 20
+AVERAGE_DEGREE, MAX_DEGREE, EXPONENTS = 25, 100, (2, 1.1)
+MAX_SMALLEST = 85  # Larger communities hardly ever sum to 1,000 nodes.
+_ATTEMPTS = 400
 
 
 def paper_lfr(
@@ -31,8 +36,8 @@ def paper_lfr(
     """
     if not 0.01 <= mu <= 1:  # Below that, no community can hold the best-connected node.
         raise ValueError(f"mu must be from 0.01 to 1 for the paper's generator, not {mu}")
-    if min_community not in range(2, MAX_COMMUNITY + 1):
-        raise ValueError(f"min_community must be a whole number from 2 to {MAX_COMMUNITY}, not {min_community}")
+    if min_community not in range(2, MAX_SMALLEST + 1):
+        raise ValueError(f"min_community must be a whole number from 2 to {MAX_SMALLEST}, not {min_community}")
     graph = _structure(mu, int(min_community), paper_seed(mu, min_community) if graph_seed is None else graph_seed)
     return with_gaussian_features(graph, sigma_c, DIMENSIONS, FEATURE_SEED if feature_seed is None else feature_seed)
 
@@ -43,28 +48,34 @@ def paper_seed(mu: float, min_community: int) -> int:
 
 @lru_cache(maxsize=64)
 def _structure(mu: float, min_community: int, seed: int) -> Graph:
-    # NetworkX gives up on some draws. Later attempts lie far apart, so that no two seeds share one.
-    for attempt in range(_ATTEMPTS):
-        try:
-            graph = nx.LFR_benchmark_graph(
-                NODES,
-                tau1=2,
-                tau2=1.1,
-                mu=mu,
-                average_degree=25,
-                max_degree=100,
-                min_community=min_community,
-                max_community=MAX_COMMUNITY,
-                seed=seed + (attempt << 32),
-            )
-        except nx.ExceededMaxIterations:
-            continue
-        communities = np.empty(NODES, np.int64)
-        # The paper's labels are positions in CPython's iteration order over this set.
-        for label, members in enumerate({frozenset(graph.nodes[node]["community"]) for node in graph}):
-            communities[list(members)] = label
-        return Graph(list(graph.edges), communities=communities)
+    # At a low mu, NetworkX fails on most seeds. The ones tried next lie far apart, so that no two seeds share one.
+    attempts = (seed + (attempt << 32) for attempt in range(_ATTEMPTS))
+    for attempt in filter(partial(_can_seat, mu, min_community), attempts):
+        with suppress(nx.ExceededMaxIterations):
+            return _generate(mu, min_community, attempt)
     raise ValueError(
-        f"NetworkX found no LFR graph with mu {mu} and communities of {min_community} to {MAX_COMMUNITY} nodes "
-        f"in {_ATTEMPTS} attempts; lower min_community or raise mu"
+        f"NetworkX finds no LFR graph with mu {mu} and communities of {min_community} to {MAX_COMMUNITY} nodes; "
+        "its degrees start near 11 and must fit inside them, so raise min_community or mu"
     )
+
+
+def _generate(mu: float, min_community: int, seed: int) -> Graph:
+    limits = {"max_degree": MAX_DEGREE, "min_community": min_community, "max_community": MAX_COMMUNITY}
+    graph = nx.LFR_benchmark_graph(NODES, *EXPONENTS, mu, AVERAGE_DEGREE, seed=seed, **limits)
+    communities = np.empty(NODES, np.int64)
+    # The paper's labels are positions in CPython's iteration order over this set.
+    for label, members in enumerate({frozenset(graph.nodes[node]["community"]) for node in graph}):
+        communities[list(members)] = label
+    return Graph(list(graph.edges), communities=communities)
+
+
+def _can_seat(mu: float, min_community: int, seed: int) -> bool:
+    """Whether the sizes that NetworkX draws from a seed can hold its degrees. It takes seconds to find out itself."""
+    draw = partial(generators._powerlaw_sequence, max_iters=500, seed=random.Random(seed))
+    low = generators._generate_min_degree(EXPONENTS[0], AVERAGE_DEGREE, MAX_DEGREE, 1e-7, 500)
+    try:
+        degrees = draw(EXPONENTS[0], low, MAX_DEGREE, lambda s: sum(s) % 2 == 0, lambda s: len(s) >= NODES)
+        sizes = draw(EXPONENTS[1], min_community, MAX_COMMUNITY, lambda s: sum(s) == NODES, lambda s: sum(s) >= NODES)
+    except nx.ExceededMaxIterations:
+        return False
+    return bool((np.sort(np.round(np.multiply(degrees, 1 - mu))) < np.sort(np.repeat(sizes, sizes))).all())

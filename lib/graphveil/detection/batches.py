@@ -45,7 +45,8 @@ def bytes_per_fit(model: DMoN, graph: Graph, device: str) -> int:
     else:
         columns = d + (2 * model.layers + 6) * model.hidden
     edges = 24 * graph.n_edges if device == "cpu" else 0
-    return 4 * (n * (columns + 2 * padded(model.k)) + 5 * model.hidden * (d + model.hidden + model.k)) + edges
+    k = padded(model.k)
+    return 4 * (n * (columns + 2 * k) + 5 * model.hidden * (d + model.hidden + k) + 5 * k * k) + edges
 
 
 def batch_size(model: DMoN, graph: Graph, device: str, sharers: int = 1) -> int:
@@ -79,8 +80,6 @@ def cluster(model: DMoN, graph: Graph, edits: Sequence[Edits], seeds: NDArray[np
 
 def train_batch(model: DMoN, graph: Graph, edits: Sequence[Edits], seeds: NDArray[np.int64]) -> NDArray[np.int64]:
     """(fits, n) labels from one batch on one core or GPU. Running out of memory halves the batch."""
-    if not graph.n_edges and not all(each.adds.any() for each in edits):
-        raise ValueError("DMoN needs a graph with at least one edge")
     try:
         with ENGINE_SETTINGS, torch.inference_mode():
             backend = _backend(device_for(model))(graph, edits)

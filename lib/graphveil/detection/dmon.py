@@ -76,6 +76,8 @@ class DMoN(Settings):
         batch = [graphs] if isinstance(graphs, Graph) else list(graphs)
         if not batch or not all(isinstance(graph, Graph) for graph in batch):
             raise ValueError("detect takes a Graph or a non-empty list of them")
+        if not all(graph.n_edges for graph in batch):
+            raise ValueError("DMoN needs a graph with at least one edge")
         seeds = _seeds(batch, seed)
         alike = defaultdict(list)
         for index, graph in enumerate(batch):

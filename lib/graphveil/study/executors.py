@@ -64,7 +64,7 @@ class Cluster:
     def run(self, tasks: Iterable[Task]) -> Results:
         from distributed import as_completed
 
-        waiting, running = iter(tasks), as_completed()
+        waiting, running = iter(tasks), as_completed(loop=self.client.loop)
         while True:  # A short queue, topped up as workers come and go, keeps the scheduler's memory flat.
             for task in itertools.islice(waiting, max(0, 2 * self.workers - running.count())):
                 running.add(self.client.submit(Task.run, task, pure=False))

@@ -29,8 +29,8 @@ class Plan(Settings):
         min_length=1,
         description="spreads of the feature centroids, from 0 to 1000, or 'original' for a real network's features",
     )
-    min_community: list[Annotated[int, Field(ge=2, le=100)]] = Field(
-        [10], min_length=1, description="smallest LFR community sizes, from 2 to 100"
+    min_community: list[Annotated[int, Field(ge=2, le=85)]] = Field(
+        [10], min_length=1, description="smallest LFR community sizes, from 2 to 85"
     )
     networks: list[str] = Field([], description=f"real networks to use in place of LFR graphs: {', '.join(NETWORKS)}")
     methods: list[str] = Field(["dice", "fcom_dice"], min_length=1, description="concealment methods, by name")

@@ -57,8 +57,15 @@ def graph_of(
 
 @lru_cache(maxsize=64)
 def _printed(mu: float, min_community: int, seed: int) -> Graph:
-    limits = {"max_degree": 100, "min_community": min_community, "max_community": paper.MAX_COMMUNITY}
-    return graphveil.lfr(paper.NODES, mu, None, seed=seed, **limits)  # type: ignore[arg-type]
+    return graphveil.lfr(
+        paper.NODES,
+        mu,
+        sigma_c=None,
+        max_degree=paper.MAX_DEGREE,
+        min_community=min_community,
+        max_community=paper.MAX_COMMUNITY,
+        seed=seed,
+    )
 
 
 def _names(plan: Plan) -> list[dict[str, Any]]:

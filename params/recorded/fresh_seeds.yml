@@ -1,0 +1,9 @@
+graph_seed: 1
+feature_seed: 1
+mu: [0.01, 0.1, 0.2, 0.3, 0.4, 0.5]
+sigma_c: [0.01, 0.1, 0.5, 1, 2, 5]
+min_community: [10, 30, 60]
+methods: [dice, fcom_dice]
+p: [0, 0.5, 1]
+budgets: [0, 0.1, 0.2, 0.3, 0.5, 0.75, 1]
+repeats: 2

@@ -1,0 +1,108 @@
+"""Reading and downloading the real networks. Downloads come from a server on the loopback address."""
+
+import dataclasses
+import functools
+import http.server
+import io
+import threading
+import zipfile
+
+import numpy as np
+import pytest
+from scipy import sparse
+
+import graphveil as gv
+from graphveil.data import download, networks
+
+
+@pytest.mark.data
+@pytest.mark.parametrize(
+    ("name", "nodes", "edges", "modularity"),
+    [("wiki", 2405, 11596, 0.505), ("facebook", 4039, 88234, 0.482), ("bitcoin", 7880, 9164, 0.217)],
+)
+def test_table_4(name, nodes, edges, modularity):
+    graph = gv.load(name, sigma_c=1)
+    assert (graph.n_edges, graph.features.shape) == (edges, (nodes, 64))
+    assert gv.modularity(networks.as_provided(name)) == pytest.approx(modularity, abs=0.002)
+    assert gv.modularity(graph) > 0.65
+
+
+def test_a_missing_network_says_how_to_get_it(tmp_path, monkeypatch):
+    monkeypatch.setenv("GRAPHVEIL_DATA", str(tmp_path))
+    with pytest.raises(FileNotFoundError, match="make data"):
+        gv.load("wiki")
+    with pytest.raises(ValueError, match="choose from wiki"):
+        gv.load("wikipedia")
+    assert gv.load("Karate", sigma_c=1).features.shape == (34, 64)
+
+
+def zipped(files):
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive:
+        for name, data in files.items():
+            archive.writestr(name, data)
+    return content.getvalue()
+
+
+def small_wiki(edges="0\t1\n1\t2\n"):
+    features = io.BytesIO()
+    sparse.save_npz(features, sparse.csr_matrix(np.eye(3)))
+    files = {"attrs.npz": features.getvalue(), "edgelist.txt": edges, "labels.txt": "0 1\n1 2 3\n2\n"}
+    return zipped({f"wiki.attr/{name}": data for name, data in files.items()})
+
+
+@pytest.fixture
+def serve(tmp_path, monkeypatch):
+    """Offers archives in place of a network's own, and expects three nodes, two edges and three features."""
+    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
+    server = http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler)
+    threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+    monkeypatch.setenv("GRAPHVEIL_DATA", str(tmp_path / "data"))
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+
+    def offer(name, *archives):
+        for index, content in enumerate(archives):
+            (tmp_path / f"{index}.zip").write_bytes(content)
+        urls = [f"http://127.0.0.1:{server.server_port}/{index}.zip" for index in range(len(archives))]
+        monkeypatch.setitem(download.ARCHIVES, name, urls)
+        monkeypatch.setitem(networks.DATASETS, name, dataclasses.replace(networks.DATASETS[name], nodes=3, edges=2, features=3))
+        return tmp_path / "data"
+
+    yield offer
+    server.shutdown()
+    server.server_close()
+
+
+def test_a_download_is_fetched_once_and_loads(serve):
+    root = serve("wiki", small_wiki())
+    assert [download.download("wiki", root) for _ in range(2)] == [True, False]
+    assert networks.as_provided("wiki").communities.tolist() == [1, 2, 1]
+
+
+def test_bitcoin_is_cut_to_its_largest_component_with_features_in_step(serve):
+    parts = {
+        "classes": "txId,class\n50,1\n9,unknown\n7,2\n8,2\n",
+        "edgelist": "txId1,txId2\n7,50\n8,7\n",
+        "features": "8,1,3,3,3\n9,2,0,0,0\n50,1,1,1,1\n7,1,2,2,2\n",
+    }
+    download.download("bitcoin", serve("bitcoin", *(zipped({f"elliptic_txs_{k}.csv": v}) for k, v in parts.items())))
+    graph = gv.load("bitcoin")
+    assert graph.edges.tolist() == [[0, 1], [1, 2]]
+    assert graph.features[:, 0].tolist() == [1, 2, 3]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"<html>Quota exceeded</html>", "could not get wiki from .*0.zip"),
+        (small_wiki()[:-40], "could not get wiki from .*0.zip"),
+        (small_wiki(edges="0 1\n1 0\n"), r"\(3, 1, 3\), not \(3, 2, 3\)"),
+        (small_wiki(edges="<html>"), "cannot read .*edgelist.txt"),
+    ],
+    ids=["page", "cut off", "other graph", "other file"],
+)
+def test_a_bad_download_is_named_and_leaves_nothing(serve, content, message):
+    root = serve("wiki", content)
+    with pytest.raises((OSError, ValueError), match=message):
+        download.download("wiki", root)
+    assert not [path for path in root.rglob("*") if path.is_file()]
