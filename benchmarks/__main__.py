@@ -6,7 +6,13 @@ from typing import Any
 
 from graphveil.study.recorded import hardware
 
-MODULES = {"lfr": "trials", "real": "trials", "scale": "scale", "functions": "functions", "interfaces": "interfaces"}
+MODULES = {
+    "lfr": "trials",
+    "real": "trials",
+    "scale": "scale",
+    "functions": "functions",
+    "interfaces": "interfaces",
+}
 
 
 def _cell(value: Any) -> str:

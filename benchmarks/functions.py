@@ -28,7 +28,10 @@ def _on_graph(n: int, small: bool) -> Iterator[dict[str, Any]]:
     graph = gv.lfr(n=n, mu=0.2, average_degree=16, seed=1)
     k, plain = len(graph.labels), graph.with_features(None).to_networkx()
     target, labels = graph.members(k - 1), np.random.default_rng(0).integers(k, size=n)
-    edits, parts = gv.fcom_dice(graph, target, 0.5, seed=0), [graph.members(label).tolist() for label in graph.labels]
+    edits, parts = (
+        gv.fcom_dice(graph, target, 0.5, seed=0),
+        [graph.members(label).tolist() for label in graph.labels],
+    )
     first, second = (Clustering().from_membership_list(each.tolist()) for each in (graph.communities, labels))
 
     def fresh() -> gv.Graph:
@@ -38,9 +41,17 @@ def _on_graph(n: int, small: bool) -> Iterator[dict[str, Any]]:
         return element_sim(first, second)
 
     def nx_lfr() -> nx.Graph:
-        return nx.LFR_benchmark_graph(n, 2, 1.1, 0.2, 16, max_degree=50, min_community=n // 100 + 10, max_community=n // 10, seed=1)
+        return nx.LFR_benchmark_graph(
+            n, 2, 1.1, 0.2, 16, max_degree=50, min_community=n // 100 + 10, max_community=n // 10, seed=1
+        )
 
-    yield _row("lfr", n, lambda: gv.lfr(n=n, mu=0.2, average_degree=16, seed=1), "NetworkX", nx_lfr if small else None)
+    yield _row(
+        "lfr",
+        n,
+        lambda: gv.lfr(n=n, mu=0.2, average_degree=16, seed=1),
+        "NetworkX",
+        nx_lfr if small else None,
+    )
     yield _row("Graph", n, lambda: gv.Graph(graph.edges), "NetworkX", lambda: nx.Graph(graph.edges.tolist()))
     yield _row(
         "dice + apply",
@@ -53,7 +64,13 @@ def _on_graph(n: int, small: bool) -> Iterator[dict[str, Any]]:
     yield _row("Graph.apply", n, lambda: graph.apply(edits))
     yield _row("m1 + m2", n, lambda: (gv.m1(labels, target), gv.m2(labels, target)))
     yield _row("ecs", n, lambda: gv.ecs(graph.communities, labels), "clusim", clusim if small else None)
-    yield _row("modularity", n, lambda: gv.modularity(graph), "NetworkX", lambda: nx.community.modularity(plain, parts))
+    yield _row(
+        "modularity",
+        n,
+        lambda: gv.modularity(graph),
+        "NetworkX",
+        lambda: nx.community.modularity(plain, parts),
+    )
     yield _row("consensus_louvain", n, lambda: gv.consensus_louvain(graph))
     yield _row("DMoN.detect, one graph", n, lambda: gv.DMoN(k).detect(graph))
 
@@ -66,7 +83,13 @@ def _descriptors(n: int, small: bool) -> dict[str, Any]:
 
 
 def _row(name: str, n: int, ours: Callable, peer_name: str = "", peer: Callable | None = None) -> dict[str, Any]:
-    row: dict[str, Any] = {"function": name, "nodes": n, "ms": _milliseconds(ours), "peer": "", "peer ÷ ours": ""}
+    row: dict[str, Any] = {
+        "function": name,
+        "nodes": n,
+        "ms": _milliseconds(ours),
+        "peer": "",
+        "peer ÷ ours": "",
+    }
     return row | {"peer": peer_name, "peer ÷ ours": _milliseconds(peer) / row["ms"]} if peer else row
 
 

@@ -41,4 +41,9 @@ def interfaces() -> Iterator[dict[str, Any]]:
                 time.sleep(0.02 + min(time.perf_counter() - start, 10) / 50)
             if process.returncode:
                 raise RuntimeError(f"{command} failed")
-            yield {"what": name, "command": f"`{command}`", "s": time.perf_counter() - start, "peak GB": peak / 1e9}
+            yield {
+                "what": name,
+                "command": f"`{command}`",
+                "s": time.perf_counter() - start,
+                "peak GB": peak / 1e9,
+            }

@@ -55,7 +55,9 @@ def trial(graph: gv.Graph, settings: gv.DMoN, label: int, seed: int, tuned: bool
     start = time.perf_counter()
     edited = networkx_dice(clean, target.tolist(), 0.5, seed)
     index = to_undirected(torch.tensor(list(edited.edges), device=device).T)
-    edges, dense = (to_torch_csr_tensor(index, size=(n, n)), to_dense_adj(index, max_num_nodes=n)) if tuned else (index, None)
+    edges, dense = (
+        (to_torch_csr_tensor(index, size=(n, n)), to_dense_adj(index, max_num_nodes=n)) if tuned else (index, None)
+    )
     model = Model(settings, x.shape[1], cached=tuned).to(device)
     optimiser = torch.optim.Adam(model.parameters(), settings.learning_rate, weight_decay=settings.weight_decay)
 

@@ -28,7 +28,11 @@ def _once(n: int) -> dict[str, Any]:
     marks.append(time.perf_counter())
     labels = gv.DMoN(k=len(graph.labels)).detect(hidden)
     marks.append(time.perf_counter())
-    scores = {"M1": gv.m1(labels, target), "M2": gv.m2(labels, target), "ECS": gv.ecs(graph.communities, labels)}
+    scores = {
+        "M1": gv.m1(labels, target),
+        "M2": gv.m2(labels, target),
+        "ECS": gv.ecs(graph.communities, labels),
+    }
     marks.append(time.perf_counter())
     stages = {f"{stage} s": marks[i + 1] - marks[i] for i, stage in enumerate(("generate", "edit", "train", "score"))}
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e9 if sys.platform == "darwin" else 1e9 / 1024)

@@ -21,7 +21,7 @@ DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 
 def lfr() -> Iterator[dict[str, Any]]:
     """The paper's mix of graphs: all three community sizes, every community a target."""
-    size = {"repeats": 96, "p": [0, 0.25, 0.5, 0.75, 1]} if DEVICE == "cuda" else {"repeats": 2}
+    size = {"repeats": 48, "p": [0, 0.25, 0.5, 0.75, 1]} if DEVICE == "cuda" else {"repeats": 2}
     plan = Plan(mu=0.3, min_community=[10, 30, 60], budgets=[0.2, 0.5, 0.8], **size)
     yield from _compare("LFR, n = 1,000", plan, tuned=True)
 
@@ -36,22 +36,41 @@ def real() -> Iterator[dict[str, Any]]:
 def _compare(name: str, plan: Plan, tuned: bool) -> Iterator[dict[str, Any]]:
     with tempfile.TemporaryDirectory() as store:
         # Other trials first, to compile the kernels and start the workers.
-        warm_up = {"repeats": plan.repeats // 8} if DEVICE == "cuda" else {"n_targets": 1}
+        warm_up = {"repeats": plan.repeats // 4} if DEVICE == "cuda" else {"n_targets": 1}
         Run(plan.but(seed=1, **warm_up), store).complete(progress=False)
         run = Run(plan, store)
         start = time.perf_counter()
         ours = run.complete(progress=False) / (time.perf_counter() - start)
         dice = run.summary().query("method == 'dice' and budget == 0.5").groupby("min_community", dropna=False)
-    yield {"graph": name, "way": "graphveil", "trials/s": ours, "ours ÷ this": 1, "ECS": dice["ecs"].mean().mean()}
+    yield {
+        "graph": name,
+        "way": "graphveil",
+        "trials/s": ours,
+        "ours ÷ this": 1,
+        "ECS": dice["ecs"].mean().mean(),
+    }
     for way, flag in (("PyG, the authors' way", False), ("PyG, tuned", True))[: 1 + tuned]:
         # One loop on the card, or one single-threaded process on each core, which beats one threaded loop.
         workers = 1 if DEVICE == "cuda" else joblib.cpu_count()
         results = np.array(joblib.Parallel(workers)(joblib.delayed(_loop)(run.scenes, flag, w) for w in range(workers)))
         rate = (1 / results[..., 0].mean(axis=1)).sum()
-        yield {"graph": name, "way": way, "trials/s": rate, "ours ÷ this": ours / rate, "ECS": results[..., 1].mean()}
+        yield {
+            "graph": name,
+            "way": way,
+            "trials/s": rate,
+            "ours ÷ this": ours / rate,
+            "ECS": results[..., 1].mean(),
+        }
 
 
 def _loop(scenes: list[Scene], tuned: bool, seed: int) -> list[tuple[float, float]]:
     warnings.simplefilter("ignore")  # PyTorch calls its CSR tensors beta.
-    pyg_loop.trial(scenes[0].graph, scenes[0].model.model_copy(update={"steps": 3}), scenes[0].targets[0], 0, tuned, DEVICE)
+    pyg_loop.trial(
+        scenes[0].graph,
+        scenes[0].model.model_copy(update={"steps": 3}),
+        scenes[0].targets[0],
+        0,
+        tuned,
+        DEVICE,
+    )
     return [pyg_loop.trial(scene.graph, scene.model, scene.targets[0], seed, tuned, DEVICE) for scene in scenes]

@@ -64,6 +64,8 @@ class Reference(torch.nn.Module):
                 z = z + (x @ self.skips[i] if model.skip == "matrix" else conv.lin(x) * self.skips[i])
             x = torch.selu(z)
         self.pool.mlp.key = key
-        soft, _, _, modularity, orthogonality, collapse = self.pool(x, to_dense_adj(self.data.edge_index, max_num_nodes=len(x)))
+        soft, _, _, modularity, orthogonality, collapse = self.pool(
+            x, to_dense_adj(self.data.edge_index, max_num_nodes=len(x))
+        )
         loss = modularity + model.collapse * collapse + model.orthogonality * orthogonality
         return soft[0], torch.stack([modularity, collapse, orthogonality]), loss

@@ -34,6 +34,8 @@ def test_means_are_within_sampling_error(device, mu, sigma_c, min_community, tar
     )
     scores = trials[["ecs", "m1", "m2"]]
     spread = scores.groupby(trials["budget"]).var().mean() ** 0.5
-    errors = (scores.mean() - pd.Series(theirs, scores.columns)) / (spread * (1 / len(trials) + 1 / their_trials) ** 0.5)
+    errors = (scores.mean() - pd.Series(theirs, scores.columns)) / (
+        spread * (1 / len(trials) + 1 / their_trials) ** 0.5
+    )
     print(scores.mean().round(4).to_dict(), errors.round(1).to_dict())
     assert errors.abs().max() < 3.5  # Fifteen comparisons: a true match fails this about once in 150 seeds.

@@ -30,7 +30,8 @@ def test_labels_depend_on_the_graph_and_seed_alone():
     assert (labels[1] == model.detect([hidden])[0]).all()
     assert (labels[0] != model.detect(graph, seed=1)).any()
     paired = model.detect([graph, hidden, graph], seed=[5, 5, 6])
-    assert gv.ecs(paired[0], paired[1]) > 2 * gv.ecs(paired[0], paired[2])
+    assert gv.ecs(paired[0], paired[1]) > gv.ecs(paired[0], paired[2])
+    assert (paired[0] == paired[1]).mean() > 0.5 > (paired[0] == paired[2]).mean()
 
 
 def test_renumbering_nodes_changes_nothing_but_chance():
@@ -42,7 +43,9 @@ def test_renumbering_nodes_changes_nothing_but_chance():
 
 
 def test_isolated_nodes_zero_rows_and_mixed_sizes(cliques, triangles, device):
-    lonely = cliques.apply(gv.dice(cliques, range(10), 1, p=1)).with_features(cliques.features * (np.arange(40) > 4)[:, None])
+    lonely = cliques.apply(gv.dice(cliques, range(10), 1, p=1)).with_features(
+        cliques.features * (np.arange(40) > 4)[:, None]
+    )
     labels = gv.DMoN(4, device=device).detect([lonely, triangles])
     assert [row.shape for row in labels] == [(40,), (6,)]
     assert gv.ecs(cliques.communities[10:], labels[0][10:]) == 1
@@ -51,7 +54,11 @@ def test_isolated_nodes_zero_rows_and_mixed_sizes(cliques, triangles, device):
 def test_training_leaves_torchs_settings_alone(cliques):
     before = torch.get_num_threads(), torch.backends.cuda.matmul.fp32_precision, torch.get_rng_state().tolist()
     gv.DMoN(4, steps=2).detect([cliques] * 4)
-    assert before == (torch.get_num_threads(), torch.backends.cuda.matmul.fp32_precision, torch.get_rng_state().tolist())
+    assert before == (
+        torch.get_num_threads(),
+        torch.backends.cuda.matmul.fp32_precision,
+        torch.get_rng_state().tolist(),
+    )
 
 
 def test_what_cannot_be_trained_is_refused(cliques):
@@ -85,7 +92,9 @@ def test_merging_inseparable_nodes_keeps_the_agreement_graphs_modularity():
     share = (nodes[:, None] == nodes).mean(axis=2) - np.eye(10)
     full = nx.from_numpy_array(share * (share >= 0.3))
     merged = consensus._agreement(votes, sizes, np.empty((0, 2), int), 0.3)
-    assert merged.modularity([0, 0, 1, 1], "weight") == pytest.approx(nx.community.modularity(full, [range(4), range(4, 10)]))
+    assert merged.modularity([0, 0, 1, 1], "weight") == pytest.approx(
+        nx.community.modularity(full, [range(4), range(4, 10)])
+    )
 
 
 @pytest.mark.parametrize("limit", [consensus.MAX_PAIRS, 0])

@@ -22,7 +22,10 @@ def edited_copies(n, width, density=1.0):
     edges = edges[(edges[:, 0] % 4 == edges[:, 1] % 4) | ((random.random(5 * n) < 0.3) & (edges % 4 > 0).all(axis=1))]
     features = (random.normal(size=(n, width)) + communities[:, None] - 1.5) * (random.random((n, width)) < density)
     graph = gv.Graph(edges, features, communities)
-    isolating, rewriting = gv.dice(graph, graph.members(0), 1, p=1, seed=0), gv.fcom_dice(graph, graph.members(1), 1, seed=0)
+    isolating, rewriting = (
+        gv.dice(graph, graph.members(0), 1, p=1, seed=0),
+        gv.fcom_dice(graph, graph.members(1), 1, seed=0),
+    )
     return graph, [gv.Edits(), isolating, rewriting]
 
 
@@ -99,7 +102,11 @@ def test_fits_in_a_batch_do_not_affect_each_other(device, preset):
 def test_weights_start_with_pygs_spread():
     graph, edits = edited_copies(50, 32)
     values = start(gv.DMoN(25, device="cpu"), graph, edits[:1] * 40).weights.values
-    for weights, bound in [(values["conv0"], (6 / 96) ** 0.5), (values["mix"], 1 / 8), (values["out"][..., :25], 1 / 8)]:
+    for weights, bound in [
+        (values["conv0"], (6 / 96) ** 0.5),
+        (values["mix"], 1 / 8),
+        (values["out"][..., :25], 1 / 8),
+    ]:
         assert weights.abs().max() == pytest.approx(bound, rel=1e-2)
         assert weights.std() == pytest.approx(bound / 3**0.5, rel=1e-2)
     assert not values["bias0"].any()

@@ -34,6 +34,8 @@ def test_values_off_the_papers_grid():
     graph = gv.paper_lfr(0.25, 20, 0.3)
     assert np.bincount(graph.communities).min() >= 20
     assert mixing(gv.paper_lfr(0.2)) < mixing(graph) < mixing(gv.paper_lfr(0.3))
+    with pytest.raises(ValueError, match="raise min_community or mu"):
+        gv.paper_lfr(0.01, 5)
     assert gv.paper_lfr(graph_seed=1).n_edges != gv.paper_lfr().n_edges
 
 

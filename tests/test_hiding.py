@@ -20,7 +20,9 @@ def cases(draw):
     n = draw(st.integers(2, 9))
     node = st.integers(0, n - 1)
     communities = draw(st.lists(st.integers(0, 3), min_size=n, max_size=n))
-    graph = gv.Graph(draw(st.lists(st.tuples(node, node), max_size=40)), np.random.default_rng(n).normal(size=(n, 2)), communities)
+    graph = gv.Graph(
+        draw(st.lists(st.tuples(node, node), max_size=40)), np.random.default_rng(n).normal(size=(n, 2)), communities
+    )
     count = draw(st.integers(0, 25) | st.just(10**6))
     return graph, draw(st.sets(node, min_size=1)), count, draw(st.sampled_from([0, 0.25, 0.5, 1]))
 
@@ -53,7 +55,9 @@ def test_every_step_of_fcom_dice_is_one_that_algorithm_2_could_take(case):
     features = graph.features.copy()
     for step in np.flatnonzero(edits.adds):
         u, v = edits.pairs[step]
-        feasible = {graph.communities[w] for member, w in open_pairs(graph.apply(edits[:step]), target, True) if member == u}
+        feasible = {
+            graph.communities[w] for member, w in open_pairs(graph.apply(edits[:step]), target, True) if member == u
+        }
         nearest = min(feasible, key=lambda label: np.sum((graph.features[u] - centroid[label]) ** 2))
         assert graph.communities[v] == nearest
         features[u] = centroid[nearest]

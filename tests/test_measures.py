@@ -67,7 +67,10 @@ def test_descriptors_equal_the_authors_to_the_last_digit(min_community, row):
 def test_descriptors_of_a_disconnected_graph_follow_networkx(triangles):
     graph = gv.Graph([*triangles.edges, [6, 7]], communities=list("aaabbbccd"))
     table, plain = gv.descriptors(graph), graph.to_networkx()
-    for name, values in (("closeness", nx.closeness_centrality(plain)), ("betweenness", nx.betweenness_centrality(plain))):
+    for name, values in (
+        ("closeness", nx.closeness_centrality(plain)),
+        ("betweenness", nx.betweenness_centrality(plain)),
+    ):
         expected = [np.mean([values[node] for node in graph.members(label)]) for label in "abcd"]
         assert table[f"mean_{name}"].tolist() == pytest.approx(expected)
     assert table["edge_ratio"].tolist() == pytest.approx([1 / 3, 1 / 3, 0, np.nan], nan_ok=True)

@@ -65,7 +65,9 @@ def serve(tmp_path, monkeypatch):
             (tmp_path / f"{index}.zip").write_bytes(content)
         urls = [f"http://127.0.0.1:{server.server_port}/{index}.zip" for index in range(len(archives))]
         monkeypatch.setitem(download.ARCHIVES, name, urls)
-        monkeypatch.setitem(networks.DATASETS, name, dataclasses.replace(networks.DATASETS[name], nodes=3, edges=2, features=3))
+        monkeypatch.setitem(
+            networks.DATASETS, name, dataclasses.replace(networks.DATASETS[name], nodes=3, edges=2, features=3)
+        )
         return tmp_path / "data"
 
     yield offer

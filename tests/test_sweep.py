@@ -55,7 +55,11 @@ def test_a_row_is_enough_to_redo_its_trial_by_hand():
         target = graph.members(row.target)
         edits = METHODS[row.method](graph, target, row.budget, p=row.p, seed=row.seed)
         labels = gv.DMoN(25, **SMALL["detector"]).detect(graph.apply(edits), seed=[row.seed])
-        assert (row.m1, row.m2, row.ecs) == (gv.m1(labels, target), gv.m2(labels, target), gv.ecs(graph.communities, labels))
+        assert (row.m1, row.m2, row.ecs) == (
+            gv.m1(labels, target),
+            gv.m2(labels, target),
+            gv.ecs(graph.communities, labels),
+        )
         assert (row.edits, row.size, row.clusters) == (len(edits), len(target), len(set(labels)))
 
 
@@ -80,7 +84,9 @@ def test_other_settings_are_other_trials(tmp_path, change):
     assert computed(tmp_path) == computed(tmp_path, **change) == 12
 
 
-@pytest.mark.parametrize("damage", [lambda content: content[:200], lambda content: content[:99] + b"?!" + content[101:]])
+@pytest.mark.parametrize(
+    "damage", [lambda content: content[:200], lambda content: content[:99] + b"?!" + content[101:]]
+)
 def test_a_damaged_shard_is_recomputed(tmp_path, damage):
     expected, shard = sweep(store=tmp_path), next(tmp_path.glob("*/*.parquet"))
     shard.write_bytes(damage(shard.read_bytes()))
@@ -132,7 +138,9 @@ def test_dask_gives_the_local_table_even_when_a_worker_is_killed(tmp_path, longe
     with distributed.LocalCluster(n_workers=0, scheduler_port=0, **loopback) as cluster:
         address = cluster.scheduler_address
         arguments = [sys.executable, "-m", "distributed.cli.dask_worker", address, "--nthreads=1", "--host=127.0.0.1"]
-        workers = [subprocess.Popen([*arguments, "--no-nanny", "--no-dashboard"], stderr=subprocess.DEVNULL) for _ in range(2)]
+        workers = [
+            subprocess.Popen([*arguments, "--no-nanny", "--no-dashboard"], stderr=subprocess.DEVNULL) for _ in range(2)
+        ]
         try:
             cluster.wait_for_workers(2, timeout=60)
             process = command(tmp_path, LONGER, "--scheduler", address)
@@ -149,7 +157,10 @@ def test_dask_gives_the_local_table_even_when_a_worker_is_killed(tmp_path, longe
 
 def test_a_dry_run_counts_and_a_recorded_run_is_stamped(tmp_path):
     computed(tmp_path / "store", repeats=1)
-    assert "12 trials: 6 stored, 6 to run\nestimated time left: 0:00:" in command(tmp_path, SMALL, "--dry-run").communicate()[0]
+    assert (
+        "12 trials: 6 stored, 6 to run\nestimated time left: 0:00:"
+        in command(tmp_path, SMALL, "--dry-run").communicate()[0]
+    )
     assert "6 run now" in command(tmp_path, SMALL, "--record", "run.parquet").communicate()[0]
     summary, stamp = read_recorded(tmp_path / "run.parquet")
     assert_frame_equal(summary, gv.summarize(sweep()), atol=1e-4)

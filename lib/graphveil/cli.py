@@ -23,7 +23,9 @@ def _about() -> None:
 @app.command()
 def run(
     params: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="A YAML file of sweep parameters.")],
-    store: Annotated[Path | None, typer.Option(help="Where trials are kept. [default: GRAPHVEIL_STORE, or results]")] = None,
+    store: Annotated[
+        Path | None, typer.Option(help="Where trials are kept. [default: GRAPHVEIL_STORE, or results]")
+    ] = None,
     scheduler: Annotated[str | None, typer.Option(help="A Dask scheduler's address, to run on its workers.")] = None,
     record: Annotated[Path | None, typer.Option(dir_okay=False, help="Also write a stamped Parquet summary.")] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Count the trials and estimate the time left.")] = False,

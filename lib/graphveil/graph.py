@@ -99,9 +99,9 @@ class Graph:
     def fingerprint(self) -> str:
         """A hash of all that a detector sees: the nodes, edges and features."""
         total = hashlib.sha256(str(self.n_nodes).encode())
-        total.update(self.edges)
+        total.update(self.edges.data)
         if self.features is not None:
-            total.update(self.features.astype(np.float32, order="C"))
+            total.update(self.features.astype(np.float32).data)
         return total.hexdigest()
 
     def need_features(self, purpose: str) -> NDArray[np.floating]:
@@ -145,7 +145,9 @@ class Graph:
             raise ValueError("the edits must flip distinct pairs of distinct nodes")
         place = np.searchsorted(codes, flips)
         if ((np.append(codes, -1)[place] == flips) == edits.adds).any():
-            raise ValueError("the edits do not fit this graph: they add an edge that exists or remove one that does not")
+            raise ValueError(
+                "the edits do not fit this graph: they add an edge that exists or remove one that does not"
+            )
         codes = np.concatenate([np.delete(codes, place[~edits.adds]), flips[edits.adds]])
         features = self.features
         if len(nodes):
@@ -163,7 +165,7 @@ class Graph:
         flips = Edits.of(_pairs(removed, n), _pairs(added, n))
         if other.features is None or other.features is self.features:
             return flips
-        nodes = np.flatnonzero((self.features != other.features).any(axis=1))
+        nodes = np.flatnonzero(np.any(self.features != other.features, axis=1))
         return Edits(flips.pairs, flips.adds, nodes, other.features[nodes], np.zeros_like(nodes))
 
     def to_scipy(self) -> sparse.csr_array:
@@ -175,7 +177,9 @@ class Graph:
         return sparse.csr_array((ones, ends), shape=(self.n_nodes, self.n_nodes))
 
     @classmethod
-    def from_scipy(cls, matrix: Any, features: ArrayLike | None = None, communities: ArrayLike | None = None) -> "Graph":
+    def from_scipy(
+        cls, matrix: Any, features: ArrayLike | None = None, communities: ArrayLike | None = None
+    ) -> "Graph":
         """Every non-zero entry of a square matrix becomes an edge."""
         if matrix.shape[0] != matrix.shape[1]:
             raise ValueError(f"an adjacency matrix must be square, not {matrix.shape}")

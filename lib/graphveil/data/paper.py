@@ -14,7 +14,7 @@ from graphveil.graph import Graph
 NODES, MAX_COMMUNITY, DIMENSIONS, FEATURE_SEED = 1000, 100, 32, 7
 AVERAGE_DEGREE, MAX_DEGREE, EXPONENTS = 25, 100, (2, 1.1)
 MAX_SMALLEST = 85  # Larger communities hardly ever sum to 1,000 nodes.
-_ATTEMPTS = 400
+_MIN_DEGREE, _ATTEMPTS = 11, 3000
 
 
 def paper_lfr(
@@ -49,13 +49,14 @@ def paper_seed(mu: float, min_community: int) -> int:
 @lru_cache(maxsize=64)
 def _structure(mu: float, min_community: int, seed: int) -> Graph:
     # At a low mu, NetworkX fails on most seeds. The ones tried next lie far apart, so that no two seeds share one.
-    attempts = (seed + (attempt << 32) for attempt in range(_ATTEMPTS))
+    hopeless = min_community < round(_MIN_DEGREE * (1 - mu)) - 1
+    attempts = (seed + (attempt << 32) for attempt in range(0 if hopeless else _ATTEMPTS))
     for attempt in filter(partial(_can_seat, mu, min_community), attempts):
         with suppress(nx.ExceededMaxIterations):
             return _generate(mu, min_community, attempt)
     raise ValueError(
         f"NetworkX finds no LFR graph with mu {mu} and communities of {min_community} to {MAX_COMMUNITY} nodes; "
-        "its degrees start near 11 and must fit inside them, so raise min_community or mu"
+        f"its degrees start near {_MIN_DEGREE} and must fit inside them, so raise min_community or mu"
     )
 
 

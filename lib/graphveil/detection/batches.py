@@ -92,7 +92,9 @@ def train_batch(model: DMoN, graph: Graph, edits: Sequence[Edits], seeds: NDArra
             raise
     # Outside the handler, whose traceback holds on to the failed batch.
     backend, half = None, len(edits) // 2  # type: ignore[assignment]
-    return np.concatenate([train_batch(model, graph, edits[cut], seeds[cut]) for cut in (slice(half), slice(half, None))])
+    return np.concatenate(
+        [train_batch(model, graph, edits[cut], seeds[cut]) for cut in (slice(half), slice(half, None))]
+    )
 
 
 def _backend(device: str) -> type[Backend]:

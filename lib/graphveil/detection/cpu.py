@@ -29,7 +29,9 @@ class CpuBackend:
         self.degrees = torch.tensor(np.stack([each.degrees for each in self.graphs]), dtype=torch.float32)
         blocks = [each.to_scipy() for each in self.graphs]
         self.starts = np.append(0, self.degrees.numpy().astype(np.int64).cumsum()).astype(np.uint64)
-        self.columns = np.concatenate([b.indices + fit * graph.n_nodes for fit, b in enumerate(blocks)]).astype(np.uint32)
+        self.columns = np.concatenate([b.indices + fit * graph.n_nodes for fit, b in enumerate(blocks)]).astype(
+            np.uint32
+        )
         self.ones = np.broadcast_to(np.float32(1), len(self.columns))
         self.hidden = torch.empty(0)
 

@@ -30,7 +30,9 @@ random_word = numba.njit(randomness.random_word)
 
 def kernel(function: Any) -> Any:
     # Numba's cache watches only a function's own file, so its name carries the files that it compiles in.
-    function.__qualname__ += "_" + digest(PACKAGE / f"detection/{name}.py" for name in ("backend", "lanes", "randomness"))
+    function.__qualname__ += "_" + digest(
+        PACKAGE / f"detection/{name}.py" for name in ("backend", "lanes", "randomness")
+    )
     return numba.njit(function, cache=True, nogil=True, error_model="numpy")
 
 
@@ -122,7 +124,9 @@ def _drop(value: Any, kept: NDArray, i: int, j: int, scale: Any) -> Any:
 
 
 @kernel
-def _softmax(logits: NDArray, bias: NDArray, k: int, kept: NDArray, gain: float, degrees: NDArray, volume: NDArray) -> None:
+def _softmax(
+    logits: NDArray, bias: NDArray, k: int, kept: NDArray, gain: float, degrees: NDArray, volume: NDArray
+) -> None:
     # Three loops over the rows, not one, so that the processor can overlap the rows' long dependency chains.
     rows, width = logits.shape
     last = width - WIDTH

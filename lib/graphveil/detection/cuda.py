@@ -21,14 +21,16 @@ _DENSE_ABOVE, _DENSE_MAX_NODES = 0.01, 8192  # Tensor cores beat a sparse produc
 
 
 class SparseRows:
-    """A symmetric sparse matrix from one triangle's entries, its rows sorted by length so that a program's are alike."""
+    """A symmetric sparse matrix from one triangle's entries. Rows are sorted by length, so a program's are alike."""
 
     def __init__(self, pairs: Tensor, entries: Tensor) -> None:
         rows, order = pairs.T.flatten().sort(stable=True)
         self.columns, self.entries = pairs.flip(1).T.flatten()[order].int(), entries.repeat(2)[order]
         rows, lengths = rows.unique_consecutive(return_counts=True)
         order = lengths.argsort(descending=True, stable=True)
-        self.rows, self.starts, self.lengths = (part[order].int() for part in (rows, lengths.cumsum(0) - lengths, lengths))
+        self.rows, self.starts, self.lengths = (
+            part[order].int() for part in (rows, lengths.cumsum(0) - lengths, lengths)
+        )
 
     def add_product(self, values: Tensor, out: Tensor) -> None:
         if count := len(self.rows):

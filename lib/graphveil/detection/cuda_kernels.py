@@ -45,7 +45,9 @@ def add_sparse_product(
         for offset in tl.static_range(4):
             on = base + offset < length
             source = values + tl.load(columns + start + base + offset, on, 0) * width + j
-            total += tl.load(entries + start + base + offset, on, 0) * tl.load(source, on & (j < width), 0).to(tl.float32)
+            total += tl.load(entries + start + base + offset, on, 0) * tl.load(source, on & (j < width), 0).to(
+                tl.float32
+            )
     tl.store(place, total, live & (j < width))
 
 
@@ -93,7 +95,9 @@ def _affine(pointer: tl.tensor, ROWS: tl.constexpr, COLUMNS: tl.constexpr, i: tl
 def _selu(z: tl.tensor) -> Any:
     """SELU and its slope."""
     curve = tl.exp2(z * LOG2_E)
-    return tl.where(z > 0, z * SELU_SCALE, curve * SELU_FLOOR - SELU_FLOOR), tl.where(z > 0, SELU_SCALE, curve * SELU_FLOOR)
+    return tl.where(z > 0, z * SELU_SCALE, curve * SELU_FLOOR - SELU_FLOOR), tl.where(
+        z > 0, SELU_SCALE, curve * SELU_FLOOR
+    )
 
 
 @triton.jit
@@ -148,7 +152,9 @@ def assign(
         s *= tl.where(live, 1 / tl.sum(s, 1, keep_dims=True), 0)
         volume += s * degree
         s = s.to(half)
-        tl.store(soft + (tl.cast(start, tl.int64) * fits + fit) * K + (i * fits * K + c[None, :]), s, live & (c[None, :] < K))
+        tl.store(
+            soft + (tl.cast(start, tl.int64) * fits + fit) * K + (i * fits * K + c[None, :]), s, live & (c[None, :] < K)
+        )
         gram = tl.dot(tl.trans(s), s, gram)
     part = tl.program_id(1) * fits + fit
     tl.store(grams + (part * K + c[:, None]) * K + c[None, :], gram, (c[:, None] < K) & (c[None, :] < K))

@@ -82,7 +82,7 @@ class DMoN(Settings):
         alike = defaultdict(list)
         for index, graph in enumerate(batch):
             alike[graph.need_features("DMoN").shape].append(index)
-        labels = {}
+        labels: dict[int, NDArray] = {}
         for indices in alike.values():
             base = batch[indices[0]]
             edits = [base.edits_to(batch[index]) if batch[index] is not base else Edits() for index in indices]

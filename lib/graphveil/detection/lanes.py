@@ -9,11 +9,12 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import njit, types
+from numba import extending, njit, types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import models, overload, register_model
 
 WIDTH = 8
+intrinsic: Any = extending.intrinsic  # Its own annotations miss that callers leave out the first argument.
 _FLOATS, _INTS = ir.VectorType(ir.FloatType(), WIDTH), ir.VectorType(ir.IntType(32), WIDTH)
 
 
@@ -108,7 +109,9 @@ def _across(emit: Callable[..., Any]) -> Any:
     def code(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
         value = values[0]
         for distance in (4, 2, 1):
-            value = emit(builder, value, builder.shuffle_vector(value, value, _INTS([i ^ distance for i in range(WIDTH)])))
+            value = emit(
+                builder, value, builder.shuffle_vector(value, value, _INTS([i ^ distance for i in range(WIDTH)]))
+            )
         return value
 
     return intrinsic(lambda _, value: (_lanes(_lanes), code))

@@ -46,7 +46,9 @@ class Group:
         if budget is None or n_edits is not None:
             raise ValueError("give either budget, a share of the target's internal edges, or n_edits, a count")
         if not 0 <= budget <= 1:
-            raise ValueError(f"budget is a share of the target's internal edges, from 0 to 1, not {budget}; see n_edits")
+            raise ValueError(
+                f"budget is a share of the target's internal edges, from 0 to 1, not {budget}; see n_edits"
+            )
         return round(budget * len(self.inside)) if rounding == "nearest" else _floor(budget * len(self.inside))
 
     def cut(self, allowance: int, p: float, random: np.random.Generator) -> tuple[NDArray[np.int64], int]:

@@ -18,7 +18,9 @@ _MAX_THREADS, _FEW_TRIALS = 4, 20_000
 
 
 class Executor(Protocol):
-    workers: int
+    @property
+    def workers(self) -> int:
+        """How many tasks run at a time."""
 
     def batch(self, scene: Scene) -> int:
         """How many fits a worker should train together."""
@@ -42,7 +44,9 @@ class Local:
 
     def run(self, tasks: Iterable[Task]) -> Results:
         backend = "threading" if self.workers <= _MAX_THREADS else "loky"
-        parallel = joblib.Parallel(self.workers, backend, return_as="generator_unordered", batch_size=1, max_nbytes=None)
+        parallel = joblib.Parallel(
+            self.workers, backend, return_as="generator_unordered", batch_size=1, max_nbytes=None
+        )
         return parallel(joblib.delayed(Task.run)(task) for task in tasks)
 
 
@@ -54,7 +58,7 @@ class Cluster:
         client.wait_for_workers(1)
 
     @property
-    def workers(self) -> int:  # type: ignore[override]
+    def workers(self) -> int:
         return max(1, sum(self.client.nthreads().values()))
 
     def batch(self, scene: Scene) -> int:

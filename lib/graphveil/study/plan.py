@@ -35,7 +35,9 @@ class Plan(Settings):
     networks: list[str] = Field([], description=f"real networks to use in place of LFR graphs: {', '.join(NETWORKS)}")
     methods: list[str] = Field(["dice", "fcom_dice"], min_length=1, description="concealment methods, by name")
     budgets: list[Share] = Field(
-        [0.0, 0.2, 0.5, 1.0], min_length=1, description="edge edits as shares of the target's internal edges, from 0 to 1"
+        [0.0, 0.2, 0.5, 1.0],
+        min_length=1,
+        description="edge edits as shares of the target's internal edges, from 0 to 1",
     )
     p: list[Share] = Field([0.5], min_length=1, description="shares of the budget spent on deletions, from 0 to 1")
     repeats: int = Field(1, ge=1, le=10_000, description="trials for each combination, from 1 to 10,000")

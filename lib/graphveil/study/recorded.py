@@ -51,7 +51,9 @@ def record(path: Path, run: "Run", command: str, computed: int, seconds: float) 
     }
     table = pa.Table.from_pandas(run.summary().round(_DECIMALS), preserve_index=False)
     content = io.BytesIO()
-    pq.write_table(table.replace_schema_metadata({_KEY: json.dumps(stamp)}), content, compression="zstd", compression_level=12)
+    pq.write_table(
+        table.replace_schema_metadata({_KEY: json.dumps(stamp)}), content, compression="zstd", compression_level=12
+    )
     write_atomically(path, content.getvalue())
 
 

@@ -111,7 +111,9 @@ class Run:
             tasks = list(self._tasks(missing, pool))
             picks = np.random.default_rng(0).permutation(len(tasks))[: 4 * pool.workers]
             sample = [replace(tasks[pick], trials=tasks[pick].trials[: tasks[pick].batch]) for pick in picks]
-            list(pool.run(replace(task, trials=task.trials[:1]) for task in sample[: pool.workers]))  # Compile and load.
+            list(
+                pool.run(replace(task, trials=task.trials[:1]) for task in sample[: pool.workers])
+            )  # Compile and load.
             start = time.perf_counter()
             done = sum(len(trials) for _, trials in pool.run(sample))
             return (time.perf_counter() - start) * count / done
@@ -162,7 +164,9 @@ class Run:
             size = batch * min(max(count // (batch * _SHARDS_WANTED), 1), _MAX_BATCHES_PER_TASK)
             size = min(size, math.ceil(count / pool.workers))
             for rows in np.array_split(np.arange(len(series.trials)), math.ceil(len(series.trials) / size)):
-                yield Task(series.key, self.code, series.scene, series.method, series.p, series.trials.iloc[rows], batch)
+                yield Task(
+                    series.key, self.code, series.scene, series.method, series.p, series.trials.iloc[rows], batch
+                )
 
 
 def trial_count(series: list[Series]) -> int:

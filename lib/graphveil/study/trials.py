@@ -31,7 +31,9 @@ def grid(scene: "Scene", budgets: Sequence[float], repeats: int, seed: int) -> p
     """
     cells = [(target, len(scene.graph.members(target)), budget) for target in scene.targets for budget in budgets]
     seeds = [
-        np.random.SeedSequence(int(fingerprint(seed, scene.name, target, budget), 16)).generate_state(repeats, np.uint64)
+        np.random.SeedSequence(int(fingerprint(seed, scene.name, target, budget), 16)).generate_state(
+            repeats, np.uint64
+        )
         for target, _, budget in cells
     ]
     table = pd.DataFrame(cells, columns=["target", "size", "budget"]).iloc[np.arange(len(cells)).repeat(repeats)]
@@ -48,10 +50,16 @@ def edits_for(scene: "Scene", method: str, p: float | None, trials: pd.DataFrame
     if method == CLEAN:
         return [Edits()] * len(trials)
     rounding: Rounding = "floor" if scene.name["setup"] == "printed" else "nearest"
-    groups = {target: group_of(scene.graph, scene.graph.members(target)) for target in trials["target"].unique().tolist()}
+    groups = {
+        target: group_of(scene.graph, scene.graph.members(target)) for target in trials["target"].unique().tolist()
+    }
     return [
         METHODS[method](
-            scene.graph, groups[target].members, n_edits=groups[target].allowance(budget, None, rounding), p=p, seed=seed
+            scene.graph,
+            groups[target].members,
+            n_edits=groups[target].allowance(budget, None, rounding),
+            p=p,
+            seed=seed,
         )
         for target, budget, seed in zip(*(trials[name].tolist() for name in ("target", "budget", "seed")), strict=True)
     ]
