@@ -11,6 +11,7 @@ from pandas.testing import assert_frame_equal
 import graphveil as gv
 from graphveil import version
 from graphveil.hiding import METHODS
+from graphveil.settings import read_parameters
 from graphveil.study import store as store_module
 from graphveil.study.plan import Plan
 from graphveil.study.recorded import read_recorded
@@ -115,7 +116,7 @@ def test_changed_method_code_never_serves_old_trials(tmp_path):
 
 
 def test_source_that_changes_under_a_running_interpreter_stops_the_sweep(monkeypatch):
-    monkeypatch.setattr(version, "_IMPORTED", "earlier")
+    monkeypatch.setitem(version._IMPORTED, version.PACKAGE / "hiding/dice.py", b"earlier")
     with pytest.raises(RuntimeError, match="restart"):
         sweep()
 
@@ -199,7 +200,7 @@ def test_lists_may_come_as_text_and_files_as_windows_saves_them(tmp_path):
     assert Plan(mu="[0.1, 1e-2]", methods="DICE") == Plan(mu=[0.1, 0.01], methods=["dice"])
     for encoding in ("utf-8-sig", "utf-16"):
         (tmp_path / "plan.yml").write_bytes("# μ\r\nmu: 1e-2\r\n".encode(encoding))
-        assert Plan.read(tmp_path / "plan.yml").mu == [0.01]
+        assert Plan(**read_parameters(tmp_path / "plan.yml")).mu == [0.01]
 
 
 def test_summaries_hold_means_and_the_gain_of_equation_13():

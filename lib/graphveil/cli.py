@@ -22,7 +22,7 @@ def _about() -> None:
 
 @app.command()
 def run(
-    params: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="A YAML file of sweep parameters.")],
+    params: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="A YAML file of parameters.")],
     store: Annotated[
         Path | None, typer.Option(help="Where trials are kept. [default: GRAPHVEIL_STORE, or results]")
     ] = None,
@@ -32,24 +32,21 @@ def run(
 ) -> None:
     """Run the trials of a parameter file that are not stored yet."""
     start = time.perf_counter()
+    from graphveil.settings import read_parameters
     from graphveil.study import recorded
-    from graphveil.study.plan import Plan
+    from graphveil.study.registry import start_run
 
-    plan = Plan.read(params)
     if record is not None and record.suffix != ".parquet":
         raise ValueError(f"--record writes Parquet, so its file must end in .parquet, unlike {record}")
-    from graphveil.study.sweep import Run, trial_count
-
-    sweep = Run(plan, store or store_folder())
+    sweep = start_run(read_parameters(params), store or store_folder())
     if dry_run:
-        missing = sweep.missing()
-        left = trial_count(missing)
-        typer.echo(f"{sweep.total:,} trials: {sweep.total - left:,} stored, {left:,} to run")
-        typer.echo(f"estimated time left: {timedelta(seconds=round(sweep.seconds_left(missing, scheduler)))}")
+        left, seconds = sweep.remaining(scheduler)
+        typer.echo(f"{sweep.total:,} {sweep.unit}: {sweep.total - left:,} stored, {left:,} to run")
+        typer.echo(f"estimated time left: {timedelta(seconds=round(seconds))}")
         return
     computed = sweep.complete(scheduler)
     seconds = time.perf_counter() - start
-    typer.echo(f"{sweep.total:,} trials in {sweep.store.folder}: {computed:,} run now, in {seconds:.0f} s")
+    typer.echo(f"{sweep.total:,} {sweep.unit} in {sweep.store.folder}: {computed:,} run now, in {seconds:.0f} s")
     if record is not None:
         command = shlex.join(["graphveil", "run", str(params), "--record", str(record)])
         recorded.record(record, sweep, command, computed, seconds)
@@ -68,6 +65,17 @@ def data(
         raise ValueError(f"there is no network {min(unknown)!r} to download; choose from {', '.join(DATASETS)}")
     for name in names or DATASETS:
         typer.echo(f"{name}: {'downloaded to' if download(name, data_folder()) else 'already in'} {data_folder()}")
+
+
+@app.command()
+def render(
+    notebook: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="A chapter that papermill has run.")],
+    out: Annotated[Path | None, typer.Option(help="The folder to write. [default: NOTEBOOK_html]")] = None,
+) -> None:
+    """Turn a papermill output into a web page, without running it again."""
+    from graphveil.report.page import render_page
+
+    typer.echo(render_page(notebook, out or notebook.with_name(f"{notebook.stem}_html")))
 
 
 def main() -> None:

@@ -1,12 +1,28 @@
 """Validated, frozen settings whose errors name the parameter and what is allowed."""
 
+from collections.abc import Iterable
 from difflib import get_close_matches
-from typing import Any
+from pathlib import Path
+from typing import Any, Self, get_args, get_origin
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+import numpy as np
+import yaml
+from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, field_validator
+
+
+def read_parameters(path: Path) -> dict[str, Any]:
+    try:
+        values = yaml.safe_load(path.read_bytes())
+    except yaml.YAMLError as error:
+        raise ValueError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
+    if not isinstance(values, dict):
+        raise ValueError(f"{path} must hold lines of the form 'name: value'")
+    return {str(name): value for name, value in values.items()}
 
 
 class Settings(BaseModel):
+    """Each field needs a ``description``. Where it is a list, one value or comma-separated text will do."""
+
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     def __init__(self, **values: Any) -> None:
@@ -15,6 +31,21 @@ class Settings(BaseModel):
         except ValidationError as error:
             first = {problem["loc"][:1]: problem for problem in reversed(error.errors())}
             raise ValueError("; ".join(map(self._explain, reversed(first.values())))) from None
+
+    def but(self, **changes: Any) -> Self:
+        return type(self)(**self.model_dump() | changes)
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _as_list(cls, value: Any, info: ValidationInfo) -> Any:
+        kind = cls.model_fields[info.field_name or ""].annotation
+        if isinstance(value, np.ndarray | np.generic):
+            value = value.tolist()
+        if value is None or list not in map(get_origin, (kind, *get_args(kind))):
+            return value
+        if isinstance(value, str):  # papermill's -p passes a list as text.
+            return [part.strip(" '\"") for part in value.strip("[]() ").split(",") if part.strip()]
+        return value if isinstance(value, Iterable) else [value]
 
     @classmethod
     def _explain(cls, problem: Any) -> str:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 RELEASE = "0.1.0"
 PACKAGE = Path(__file__).parent
-_TRIAL_SOURCES = ("graph.py", "edits.py", "hiding/*.py", "detection/*.py", "measures/scores.py", "study/trials.py")
+TRIAL_SOURCES = ("graph.py", "edits.py", "hiding/*.py", "detection/*.py", "measures/scores.py", "study/trials.py")
 
 
 def digest(files: Iterable[Path]) -> str:
@@ -17,19 +17,21 @@ def digest(files: Iterable[Path]) -> str:
     return total.hexdigest()[:12]
 
 
-def _on_disk() -> str:
-    return digest(file for pattern in _TRIAL_SOURCES for file in sorted(PACKAGE.glob(pattern)))
+_IMPORTED = {file: file.read_bytes() for file in PACKAGE.rglob("*.py")}
 
 
-_IMPORTED = _on_disk()
+def code_version(patterns: Iterable[str] = TRIAL_SOURCES) -> str:
+    """The digest of the source files under which a study's results are stored.
 
-
-def code_version() -> str:
-    """The digest under which trials are stored.
-
-    It fails once the source has changed under a running interpreter, because nobody can then tell
-    which of the two versions a trial would come from.
+    It fails once one has changed under a running interpreter, because nobody can then tell which of the two versions
+    a result would come from.
     """
-    if _on_disk() != _IMPORTED:
+    files = [file for pattern in patterns for file in sorted(PACKAGE.glob(pattern))]
+    if any(file.read_bytes() != _IMPORTED.get(file) for file in files):
         raise RuntimeError("graphveil's source changed after it was imported; restart Python or the kernel")
-    return _IMPORTED
+    return digest(files)
+
+
+def require_version(code: str, patterns: Iterable[str] = TRIAL_SOURCES) -> None:
+    if code_version(patterns) != code:
+        raise RuntimeError("a worker has another version of graphveil; install the same one everywhere")

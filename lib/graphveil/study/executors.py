@@ -10,7 +10,6 @@ import pandas as pd
 
 from graphveil.detection.batches import batch_size, cpu_workers, device_for
 from graphveil.study.scenes import Scene
-from graphveil.study.trials import Task
 
 Results = Iterator[tuple[str, pd.DataFrame]]
 GPU_FEEDERS = 10  # Processes that make edits and score, so that the GPU never waits for either.
@@ -25,15 +24,17 @@ class Executor(Protocol):
     def batch(self, scene: Scene) -> int:
         """How many fits a worker should train together."""
 
-    def run(self, tasks: Iterable[Task]) -> Results:
-        """Results, in the order that they finish."""
+    def run(self, tasks: Iterable[Any]) -> Results:
+        """What each task's ``run`` method returns, in the order that they finish."""
 
 
 class Local:
     """Threads while they suffice, since they start at once; past four, the interpreter lock calls for processes."""
 
     def __init__(self, scenes: Sequence[Scene], trials: int) -> None:
-        if all(device_for(scene.model) == "cuda" for scene in scenes):
+        if not scenes:  # Jobs other than a sweep's, each of which uses the cores as it sees fit.
+            self.workers = 1
+        elif all(device_for(scene.model) == "cuda" for scene in scenes):
             self.workers = min(joblib.cpu_count(), GPU_FEEDERS if trials > _FEW_TRIALS else 2)
         else:
             self.workers = min(cpu_workers(scene.model, scene.graph) for scene in scenes)
@@ -42,12 +43,12 @@ class Local:
     def batch(self, scene: Scene) -> int:
         return _batch_here(scene, self.workers)
 
-    def run(self, tasks: Iterable[Task]) -> Results:
+    def run(self, tasks: Iterable[Any]) -> Results:
         backend = "threading" if self.workers <= _MAX_THREADS else "loky"
         parallel = joblib.Parallel(
             self.workers, backend, return_as="generator_unordered", batch_size=1, max_nbytes=None
         )
-        return parallel(joblib.delayed(Task.run)(task) for task in tasks)
+        return parallel(joblib.delayed(task.run)() for task in tasks)
 
 
 class Cluster:
@@ -65,13 +66,13 @@ class Cluster:
         sharers = max(self.client.nthreads().values(), default=1)
         return self.client.submit(_batch_here, scene, sharers, pure=False, priority=1).result()
 
-    def run(self, tasks: Iterable[Task]) -> Results:
+    def run(self, tasks: Iterable[Any]) -> Results:
         from distributed import as_completed
 
         waiting, running = iter(tasks), as_completed(loop=self.client.loop)
         while True:  # A short queue, topped up as workers come and go, keeps the scheduler's memory flat.
             for task in itertools.islice(waiting, max(0, 2 * self.workers - running.count())):
-                running.add(self.client.submit(Task.run, task, pure=False))
+                running.add(self.client.submit(type(task).run, task, pure=False))
             if running.is_empty():
                 return
             yield next(running).result()

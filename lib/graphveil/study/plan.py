@@ -1,11 +1,7 @@
 """The parameters of a sweep. A file under ``params`` and a chapter's parameters cell both hold exactly these."""
 
-from collections.abc import Iterable
-from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-import numpy as np
-import yaml
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from graphveil.data.networks import NETWORKS
@@ -15,12 +11,12 @@ from graphveil.settings import Settings
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
-_LISTS = ("mu", "sigma_c", "min_community", "networks", "methods", "budgets", "p", "targets")
 
 
 class Plan(Settings):
     """Every combination of the listed values is run. One value may stand for a list of one."""
 
+    study: Literal["sweep"] = Field("sweep", description="the kind of study that the parameters are for")
     mu: list[Annotated[float, Field(ge=0.01, le=1)]] = Field(
         [0.3], min_length=1, description="LFR mixing parameters, from 0.01 to 1"
     )
@@ -55,29 +51,7 @@ class Plan(Settings):
     seed: Seed = Field(0, description="seed from which each trial's own is derived, from 0")
     detector: dict[str, Any] = Field({}, description="changes to the DMoN settings, such as {steps: 400, device: cpu}")
 
-    @classmethod
-    def read(cls, path: Path, **changes: Any) -> Self:
-        try:
-            values = yaml.safe_load(path.read_bytes())
-        except yaml.YAMLError as error:
-            raise ValueError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
-        if not isinstance(values, dict):
-            raise ValueError(f"{path} must hold lines of the form 'name: value'")
-        return cls(**{str(name): value for name, value in values.items()} | changes)
-
-    def but(self, **changes: Any) -> Self:
-        return type(self)(**self.model_dump() | changes)
-
-    @field_validator(*_LISTS, mode="before")
-    @classmethod
-    def _as_list(cls, value: Any) -> Any:
-        if isinstance(value, str):  # papermill's -p passes a list as text.
-            return [part.strip(" '\"") for part in value.strip("[]() ").split(",") if part.strip()]
-        if isinstance(value, np.ndarray | np.generic):
-            value = value.tolist()
-        return value if value is None or isinstance(value, Iterable) else [value]
-
-    @field_validator(*_LISTS)
+    @field_validator("mu", "sigma_c", "min_community", "networks", "methods", "budgets", "p", "targets")
     @classmethod
     def _distinct(cls, values: list | None, info: ValidationInfo) -> list | None:
         if values is None:

@@ -15,9 +15,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from graphveil.files import write_atomically
+from graphveil.study.summary import CELL, SCORES
 from graphveil.version import RELEASE
 
 if TYPE_CHECKING:
+    from graphveil.study.jobs import JobRun
     from graphveil.study.sweep import Run
 
 FORMAT = 1
@@ -34,7 +36,7 @@ class Recorded(NamedTuple):
     stamp: dict[str, Any]
 
 
-def record(path: Path, run: "Run", command: str, computed: int, seconds: float) -> None:
+def record(path: Path, run: "Run | JobRun", command: str, computed: int, seconds: float) -> None:
     """Write a completed run's summary. ``computed`` of its trials were run by ``command``, in ``seconds``."""
     stamp = {
         "format": FORMAT,
@@ -79,3 +81,19 @@ def hardware() -> str:
     model = re.search(r"model name\s*: (.+)", info.read_text()) if info.exists() else None
     cpu = f"{joblib.cpu_count()} cores of {model[1] if model else platform.machine()}"
     return f"{torch.cuda.get_device_name()}, {cpu}" if torch.cuda.is_available() else cpu
+
+
+def disagreement(summary: pd.DataFrame, recorded: pd.DataFrame) -> tuple[int, float]:
+    """How many of a summary's trials lie in cells that were recorded, and by how many standard errors they differ.
+
+    The figure is the largest over methods and scores, for the mean of all shared cells.
+    """
+    shared = summary.merge(recorded, on=CELL, suffixes=("", "_recorded"))
+    worst = 0.0
+    for _, cells in shared.groupby("method"):
+        for score in SCORES:
+            gap = (cells[score] - cells[f"{score}_recorded"]).sum()
+            variance = (cells[f"{score}_sd_recorded"] ** 2 * (1 / cells["trials"] + 1 / cells["trials_recorded"])).sum()
+            if variance > 0:
+                worst = max(worst, abs(gap) / variance**0.5)
+    return int(shared["trials"].sum()), worst

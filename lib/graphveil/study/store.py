@@ -6,7 +6,7 @@ Shards are written atomically and never changed, so runs can share a store and b
 
 import hashlib
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import pandas as pd
@@ -49,12 +49,14 @@ SCHEMA = pa.schema(
 
 
 class Store:
-    def __init__(self, folder: str | Path) -> None:
-        self.folder = Path(folder).expanduser()
+    """``schema`` is ``None`` for a study whose tables bring their own columns."""
+
+    def __init__(self, folder: str | Path, schema: pa.Schema | None = SCHEMA) -> None:
+        self.folder, self.schema = Path(folder).expanduser(), schema
 
     def write(self, series: str, trials: pd.DataFrame) -> None:
         sink = pa.BufferOutputStream()
-        table = pa.Table.from_pandas(trials, SCHEMA, preserve_index=False).replace_schema_metadata(SCHEMA.metadata)
+        table = pa.Table.from_pandas(trials, self.schema, preserve_index=False).replace_schema_metadata(SCHEMA.metadata)
         pq.write_table(table, sink, compression="zstd", write_statistics=False)
         content = sink.getvalue().to_pybytes()
         write_atomically(self.folder / series / _name(content), content)
@@ -64,14 +66,22 @@ class Store:
         trials = _read((self.folder / series).glob("*.parquet"), ["seed", *columns]).set_index("seed")
         return trials[~trials.index.duplicated()]
 
+    def read_one(self, series: str) -> pd.DataFrame | None:
+        """The table of a series that is written all at once."""
+        file = next(_intact((self.folder / series).glob("*.parquet")), None)
+        return None if file is None else file.read().to_pandas()
 
-def read_store(folder: str | Path) -> pd.DataFrame:
+
+def read_store(folder: str | Path, study: str = "sweep") -> pd.DataFrame:
     """Every trial in a store, including those from other code versions, which the column ``code`` tells apart.
 
-    Trials at budget 0 are stored once, under the method ``none``.
+    Trials at budget 0 are stored once, under the method ``none``. Other studies' tables are read by their name.
     """
     if not (path := Store(folder).folder).is_dir():
         raise FileNotFoundError(f"there is no store at {path}")
+    if study != "sweep":
+        tables = [Store(path / study).read_one(series.name) for series in sorted((path / study).iterdir())]
+        return pd.concat(tables, ignore_index=True)
     trials = _read(path.glob("*/*.parquet"), SCHEMA.names)
     return trials.drop_duplicates(["seed", "method", "p", "detector", "code"], ignore_index=True)
 
@@ -81,18 +91,21 @@ def _name(content: bytes) -> str:
 
 
 def _read(shards: Iterable[Path], columns: list[str]) -> pd.DataFrame:
-    tables = [SCHEMA.empty_table().select(columns)]
+    tables = [file.read(columns, use_threads=False) for file in _intact(shards)]
+    return pa.concat_tables([SCHEMA.empty_table().select(columns), *tables]).to_pandas(use_threads=False)
+
+
+def _intact(shards: Iterable[Path]) -> Iterator[pq.ParquetFile]:
     for shard in sorted(shards):
         try:
             content = shard.read_bytes()
             if _name(content) != shard.name:
                 shard.replace(shard.with_suffix(".damaged"))
-                warnings.warn(f"{shard} is damaged and was set aside; a sweep recomputes its trials", stacklevel=3)
+                warnings.warn(f"{shard} is damaged and was set aside; a run recomputes its trials", stacklevel=3)
                 continue
         except FileNotFoundError:  # Another run has just set it aside.
             continue
         file = pq.ParquetFile(pa.BufferReader(content))
         if (version := int(file.metadata.metadata[_FORMAT_KEY])) > FORMAT:
             raise ValueError(f"{shard} has store format {version}; upgrade graphveil, which reads up to {FORMAT}")
-        tables.append(file.read(columns, use_threads=False))
-    return pa.concat_tables(tables).to_pandas(use_threads=False)
+        yield file

@@ -3,7 +3,6 @@
 import inspect
 import itertools
 import math
-import sys
 import tempfile
 import time
 from collections.abc import Iterator
@@ -13,9 +12,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from tqdm import tqdm
 
 from graphveil.hiding import METHODS
+from graphveil.progress import progress_bar
 from graphveil.study.executors import Executor, executor
 from graphveil.study.plan import Plan
 from graphveil.study.scenes import SCENE, Scene, scenes
@@ -61,6 +60,8 @@ class Series(NamedTuple):
 class Run:
     """A plan and a store."""
 
+    unit = "trials"
+
     def __init__(self, plan: Plan, store: str | Path) -> None:
         self.plan, self.store, self.code = plan, Store(store), code_version()
         self.scenes = scenes(plan)
@@ -82,31 +83,23 @@ class Run:
     def complete(self, scheduler: str | None = None, progress: bool = True) -> int:
         """Run and store the missing trials. Returns how many those were."""
         missing = self.missing()
-        if not (count := trial_count(missing)):
+        if not (count := _count(missing)):
             return 0
         self.store.folder.mkdir(parents=True, exist_ok=True)
-        terminal = sys.__stderr__  # Not a notebook's page.
         with (
             executor(self.scenes, count, scheduler) as pool,
-            tqdm(
-                total=self.total,
-                initial=self.total - count,
-                unit="trial",
-                file=terminal,
-                disable=not progress or terminal is None,
-                mininterval=0.5 if terminal and terminal.isatty() else 10,
-                smoothing=0,
-            ) as bar,
+            progress_bar(self.total, "trial", self.total - count, progress) as bar,
         ):
             for key, trials in pool.run(self._tasks(missing, pool)):
                 self.store.write(key, trials)
                 bar.update(len(trials))
         return count
 
-    def seconds_left(self, missing: list[Series], scheduler: str | None = None) -> float:
-        """An estimate from timing a sample of the missing trials, which are not stored."""
-        if not (count := trial_count(missing)):
-            return 0.0
+    def remaining(self, scheduler: str | None = None) -> tuple[int, float]:
+        """How many trials are missing, and the seconds that they will take, from timing a sample that is not stored."""
+        missing = self.missing()
+        if not (count := _count(missing)):
+            return 0, 0.0
         with executor(self.scenes, count, scheduler) as pool:
             tasks = list(self._tasks(missing, pool))
             picks = np.random.default_rng(0).permutation(len(tasks))[: 4 * pool.workers]
@@ -116,7 +109,7 @@ class Run:
             )  # Compile and load.
             start = time.perf_counter()
             done = sum(len(trials) for _, trials in pool.run(sample))
-            return (time.perf_counter() - start) * count / done
+            return count, (time.perf_counter() - start) * count / done
 
     def tables(self) -> Iterator[pd.DataFrame]:
         """Each graph's trials, in an order that depends on the plan alone."""
@@ -156,7 +149,7 @@ class Run:
         ]
 
     def _tasks(self, missing: list[Series], pool: Executor) -> Iterator[Task]:
-        count = trial_count(missing)
+        count = _count(missing)
         batches = {scene: pool.batch(scene) for scene in dict.fromkeys(series.scene for series in missing)}
         for series in missing:
             batch = batches[series.scene]
@@ -169,7 +162,7 @@ class Run:
                 )
 
 
-def trial_count(series: list[Series]) -> int:
+def _count(series: list[Series]) -> int:
     return sum(len(each.trials) for each in series)
 
 

@@ -14,7 +14,7 @@ from graphveil.edits import Edits
 from graphveil.hiding import METHODS
 from graphveil.hiding.group import Rounding, group_of
 from graphveil.measures.scores import cluster_count, ecs, m1, m2
-from graphveil.version import code_version
+from graphveil.version import require_version
 
 if TYPE_CHECKING:
     from graphveil.study.scenes import Scene
@@ -79,8 +79,7 @@ class Task:
 
     def run(self) -> tuple[str, pd.DataFrame]:
         """The series, and the trials with their results and all that describes them."""
-        if code_version() != self.code:
-            raise RuntimeError("a worker has another version of graphveil; install the same one everywhere")
+        require_version(self.code)
         starts = range(0, len(self.trials), self.batch)
         model = self.scene.model
         table = pd.concat([self._results(self.trials.iloc[start : start + self.batch]) for start in starts])
