@@ -19,7 +19,8 @@ def scale() -> Iterator[dict[str, Any]]:
 
 
 def _once(n: int) -> dict[str, Any]:
-    gv.DMoN(k=2, steps=1).detect(gv.lfr(n=200))  # Import and compile.
+    small = gv.lfr(n=200)
+    gv.DMoN(k=2, steps=1).detect(small.apply(gv.fcom_dice(small, [0], n_edits=2)))  # Import and compile.
     marks = [time.perf_counter()]
     graph = gv.lfr(n=n, mu=0.3, average_degree=20)
     marks.append(time.perf_counter())

@@ -9,11 +9,6 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
-def pytest_configure(config):
-    config.addinivalue_line("markers", "cuda: needs an NVIDIA GPU")
-    config.addinivalue_line("markers", "data: needs the paper's real networks")
-
-
 def pytest_runtest_setup(item):
     if item.get_closest_marker("cuda") and not torch.cuda.is_available():
         pytest.skip("needs an NVIDIA GPU")

@@ -43,7 +43,7 @@ def m2(labels: ArrayLike, target: ArrayLike) -> Any:
 def ecs(reference: ArrayLike, labels: ArrayLike) -> Any:
     """Element-centric similarity of two partitions, 1 when they are the same (Gates et al. 2019).
 
-    ECS = (1/n) Σ n_ab² / max(|A_a|, |B_b|), where n_ab nodes are in both A_a and B_b.
+    ECS = (1/n) Σ shared² / (size of the larger), over each pair of clusters, one from each partition.
 
     >>> ecs([0, 0, 1, 1], ["a", "a", "a", "a"])
     0.5

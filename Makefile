@@ -1,0 +1,37 @@
+PYTHON ?= python3
+PROFILE ?= quick
+BIN := .venv/bin
+export PROFILE
+
+.PHONY: book test lint data bench gpu clean
+
+book: .venv/installed
+	$(BIN)/jupyter-book build book -W --keep-going
+
+test: .venv/installed
+	$(BIN)/pytest -n auto --dist loadfile
+
+lint: .venv/installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+data: .venv/installed
+	$(BIN)/graphveil data
+
+bench: .venv/installed
+	$(BIN)/python -m benchmarks $(SUITES)
+
+gpu: .venv/installed
+	$(BIN)/python -c "import torch; assert torch.cuda.is_available(), 'PyTorch sees no GPU'"
+	$(BIN)/pytest -m cuda
+	$(BIN)/python -m benchmarks lfr real
+
+# Stored trials and downloaded data stay.
+clean:
+	rm -rf _build
+
+.venv/installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet -c constraints.txt -e ".[dev]"
+	touch $@

@@ -1,0 +1,21 @@
+format: jb-book
+root: intro
+parts:
+  - caption: The study
+    chapters:
+      - file: methods
+      - file: dice_study
+      - file: hidability
+      - file: fcom_dice
+      - file: real_networks
+      - file: ethics
+      - file: references
+  - caption: Guide
+    chapters:
+      - file: guide/running
+      - file: guide/parameters
+      - file: guide/library
+      - file: guide/api
+      - file: guide/results
+      - file: guide/cluster
+      - file: guide/speed

@@ -1,0 +1,8 @@
+name: graphveil
+channels: [conda-forge, nodefaults]
+dependencies:
+  - python=3.11
+  - pip
+  - pip:
+      - -c constraints.txt
+      - -e .[dev]

@@ -1,0 +1,123 @@
+"""What a chapter's notebook calls: read its parameters, run its trials, and show each result for each run."""
+
+import itertools
+from collections.abc import Callable, Mapping
+from types import ModuleType
+from typing import Any, NamedTuple
+
+import pandas as pd
+from IPython import get_ipython
+from myst_nb import glue
+
+from graphveil.paths import recorded_folder, store_folder
+from graphveil.report import views
+from graphveil.study.plan import Plan
+from graphveil.study.recorded import Recorded, disagreement, read_recorded
+from graphveil.study.sweep import Run
+from graphveil.version import code_version
+
+DISAGREES_FROM = 4  # Standard errors.
+_PAPERMILL_NAMES = ("PAPERMILL_INPUT_PATH", "PAPERMILL_OUTPUT_PATH")
+
+
+def parameters(namespace: Mapping[str, Any]) -> dict[str, Any]:
+    """The variables that a notebook set before its first import: its parameters, and any that papermill added.
+
+    Papermill only warns about a misspelled name. Handing all of them to a settings class makes that an error.
+    """
+    own = getattr(get_ipython(), "user_ns_hidden", {})
+    names = (
+        name for name in namespace if not name.startswith("_") and name not in own and name not in _PAPERMILL_NAMES
+    )
+    before = itertools.takewhile(lambda n: not (callable(namespace[n]) or isinstance(namespace[n], ModuleType)), names)
+    return {name: namespace[name] for name in before}
+
+
+def recorded_run(name: str) -> Recorded:
+    return read_recorded(recorded_folder() / f"{name}.parquet")
+
+
+def summary_of(plan: Plan) -> pd.DataFrame:
+    """Run what the project's store lacks of a plan."""
+    run = Run(plan, store_folder())
+    run.complete()
+    return run.summary()
+
+
+def trial_count(summary: pd.DataFrame) -> int:
+    """Trials at budget 0 appear under every method and p, but were run once."""
+    clean = summary["budget"] == 0
+    arms = summary.groupby(["network", "setup", "sigma_c", "feature_seed"], dropna=False)
+    shared = arms["method"].transform("nunique") * arms["p"].transform("nunique")
+    return round((summary["trials"] / shared.where(clean, 1)).sum())
+
+
+def check(summary: pd.DataFrame, plan: Plan, recorded: Recorded) -> tuple[str, bool]:
+    """A sentence on how a build compares with a recorded run, and whether they disagree."""
+    shared, errors = disagreement(summary, recorded.summary)
+    settings = [each | {"device": None} for each in (plan.detector, recorded.stamp["parameters"]["detector"])]
+    if not shared or settings[0] != settings[1]:
+        return "This build and the recorded run have no settings in common, so they are not compared.", False
+    found = (
+        f"Where they overlap, this build's mean scores are up to {errors:.1f} standard errors from the recorded run's"
+    )
+    if errors < DISAGREES_FROM:
+        return f"{found}, so the two agree.", False
+    versions = f"It was made by code version {recorded.stamp['code']}, and this is {code_version()}."
+    return f"{found}: the recorded run no longer matches the code. {versions}", True
+
+
+class Source(NamedTuple):
+    """What a run gives a figure to work from, and how many trials lie behind it."""
+
+    data: Any
+    trials: int
+
+
+class Chapter:
+    """Results from this build and from a recorded run, side by side through the same code."""
+
+    def __init__(self, build: Source, recorded: Source, recorded_first: bool = False) -> None:
+        self.build, self.recorded, self.recorded_first = build, recorded, recorded_first
+
+    @classmethod
+    def run(cls, plan: Plan, recorded: str, needs: tuple[str, ...] = ()) -> "Chapter":
+        """Run the plan, which must include the methods in ``needs``, and say how it compares with a recorded run."""
+        if not set(needs) <= set(plan.methods):
+            raise ValueError(f"methods cannot be {plan.methods}: this chapter needs {' and '.join(needs)}")
+        if not any(plan.budgets):
+            raise ValueError(f"budgets cannot be {plan.budgets}: this chapter needs one above 0, up to 1")
+        summary, past = summary_of(plan.but(budgets=sorted({0, *plan.budgets}))), recorded_run(recorded)
+        chapter = cls(Source(summary, trial_count(summary)), Source(past.summary, trial_count(past.summary)))
+        sentence, disagrees = check(summary, plan, past)
+        views.note(
+            f"This build has {chapter.build.trials:,} trials in the {plan.setup} setup. The recorded run has "
+            f"{chapter.recorded.trials:,}. Each figure and table can be switched between the two. {sentence}",
+            warning=disagrees,
+        )
+        return chapter
+
+    def through(self, step: Callable[[Any], Any]) -> "Chapter":
+        """The chapter with each run's data passed through a step. Trial counts follow a step that selects rows."""
+
+        def after(source: Source) -> Source:
+            data = step(source.data)
+            selection = isinstance(data, pd.DataFrame) and "trials" in data
+            return Source(data, trial_count(data) if selection else source.trials)
+
+        return Chapter(after(self.build), after(self.recorded), self.recorded_first)
+
+    def show(self, make: Callable[[Any], Any], title: str = "") -> None:
+        """Display the chart or table that ``make`` returns for each run."""
+        runs = [("This build", self.build), ("Recorded run", self.recorded)][:: -1 if self.recorded_first else 1]
+        views.show(make.__name__, {f"{label}: {run.trials:,} trials": make(run.data) for label, run in runs}, title)
+
+    def quote(self, make: Callable[[Any], dict[str, str]]) -> None:
+        """Let the prose use the texts that ``make`` returns: ``key`` for this build, and ``key_recorded``."""
+        quote(make(self.build.data))
+        quote({f"{key}_recorded": text for key, text in make(self.recorded.data).items()})
+
+
+def quote(texts: dict[str, str]) -> None:
+    for key, text in texts.items():
+        glue(key, text, display=False)

@@ -1,0 +1,72 @@
+"""What the reader sees in place of column names, and numbers as text."""
+
+import math
+
+import pandas as pd
+
+NAMES = {
+    "mu": "Mixing μ",
+    "sigma_c": "Feature separation σc",
+    "min_community": "Smallest community",
+    "budget": "Budget (share of internal edges)",
+    "p": "Share of deletions p",
+    "method": "Method",
+    "network": "Network",
+    "score": "Score",
+    "trials": "Trials",
+    "descriptor": "Descriptor",
+    "m1": "M1 (spread)",
+    "m2": "M2 (crowd)",
+    "ecs": "ECS (agreement)",
+    "clusters": "Clusters used",
+    "edits": "Edges changed",
+    "feature_rows": "Feature rows changed",
+    "dice": "DICE",
+    "fcom_dice": "FCom-DICE",
+    "fcom_edges": "FCom-DICE, edges only",
+    "fcom_features": "FCom-DICE, features only",
+    "renumbered": "Renumbered, no edits",
+    "lfr": "LFR",
+    "wiki": "Wiki",
+    "facebook": "Facebook",
+    "bitcoin": "Bitcoin",
+    "karate": "Karate club",
+    "les_miserables": "Les Misérables",
+    "southern_women": "Southern women",
+    "centroid_distance": "Centroid distance",
+    "size": "Size",
+    "edge_ratio": "Outside/inside edges",
+    "mean_degree": "Mean degree",
+    "community_degree": "Community degree",
+    "mean_betweenness": "Mean betweenness",
+    "community_betweenness": "Community betweenness",
+    "mean_closeness": "Mean closeness",
+    "community_closeness": "Community closeness",
+}
+SYMBOLS = {"mu": "μ =", "sigma_c": "σc =", "p": "p =", "budget": "budget"}
+MISSING = "n/a"
+
+
+def name(key: str) -> str:
+    return NAMES.get(key, key)
+
+
+def level(value: object) -> str:
+    """A setting as a label. The only setting that can be missing is σc, which then means original features."""
+    if isinstance(value, str):
+        return name(value)
+    return "original" if pd.isna(value) else f"{value:g}"
+
+
+def number(value: float, style: str = ".3f") -> str:
+    return format(value, style).replace("-", "−") if math.isfinite(value) else MISSING
+
+
+def interval(row: pd.Series, style: str = ".3f") -> str:
+    """A row of ``statistics.estimate`` as "0.31 (0.28 to 0.35)"."""
+    value, low, high = (number(row[part], style) for part in ("value", "low", "high"))
+    return value if MISSING in (value, low, high) or low == high else f"{value} ({low} to {high})"
+
+
+def listed(items: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
