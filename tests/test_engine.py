@@ -67,6 +67,15 @@ def test_loss_and_gradients_equal_pygs(device, preset, k, n, width, density, cha
             assert error(gradient, parameter.grad) < TOLERANCE[device], name
 
 
+def test_long_sparse_feature_rows_are_multiplied_to_bfloat16s_precision():
+    graph, edits = edited_copies(600, 1500, density=0.2)
+    backend, features = batches.CpuBackend(graph, edits[:1]), torch.tensor(graph.features).float()
+    weights, gradient = (torch.randn(1, rows, 128, generator=torch.Generator().manual_seed(0)) for rows in (1504, 600))
+    assert error(backend.map_features(weights), features @ weights[:, :1500]) < 2**-8
+    assert error(backend.map_features_back(gradient)[:, :1500], features.T @ gradient) < 2**-8
+    assert backend.map_features(-torch.eye(1504, 128)[None]).isfinite().all()
+
+
 @pytest.mark.parametrize("preset", ["published", "printed", "real"])
 def test_training_follows_torchs_adam(device, preset):
     model = gv.DMoN.preset(preset, 4, steps=30, device=device)

@@ -2,7 +2,7 @@ setup: printed
 mu: [0.01, 0.1, 0.2, 0.3, 0.4, 0.5]
 sigma_c: [0.01, 0.1, 0.5, 1, 2, 5]
 min_community: [10, 30, 60]
+n_targets: 3
 methods: [dice, fcom_dice]
-p: [0, 0.5, 1]
-budgets: [0, 0.1, 0.2, 0.3, 0.5, 0.75, 1]
-repeats: 2
+budgets: [0, 0.2, 0.3, 1]
+repeats: 1

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import torch
@@ -17,6 +17,7 @@ from graphveil.edits import Edits
 from graphveil.graph import Graph
 
 _SPARSE_BELOW = 0.25  # The share of non-zero features under which a sparse product beats BLAS.
+_PACKED_FROM = 100  # The entries in a row from which bfloat16 is worth its rounding.
 
 
 class CpuBackend:
@@ -43,10 +44,11 @@ class CpuBackend:
         return stack
 
     def map_features(self, weights: Tensor) -> Tensor:
-        return _products([forward for forward, _ in self._feature_matrices], weights)
+        return _products([forward for forward, _ in self._feature_matrices], weights, self.degrees.shape[1])
 
     def map_features_back(self, gradient: Tensor) -> Tensor:
-        return _products([back for _, back in self._feature_matrices], gradient)
+        columns = padded(self.graphs[0].need_features("DMoN").shape[1])
+        return _products([back for _, back in self._feature_matrices], gradient, columns)
 
     def propagate(self, values: Tensor, normalized: bool = False) -> Tensor:
         out = torch.empty(values.shape)
@@ -102,26 +104,46 @@ class CpuBackend:
         return np.repeat(scale, degrees.astype(np.int64)) * scale[self.columns]
 
     @cached_property
-    def _feature_matrices(self) -> list[tuple["Tensor | sparse.csr_array", "Tensor | sparse.csr_array"]]:
-        """Each fit's X and Xᵀ."""
+    def _feature_matrices(self) -> list[tuple[Any, Any]]:
+        """Each fit's X and Xᵀ, dense or sparse."""
         matrices = []
-        for dense in self.features():
-            if dense.count_nonzero() > _SPARSE_BELOW * dense.numel():
+        for graph in self.graphs:
+            features = graph.need_features("DMoN")
+            (n, d), present = features.shape, np.flatnonzero(features != 0)
+            if len(present) > _SPARSE_BELOW * features.size:
+                dense = np.pad(features.astype(np.float32), [(0, 0), (0, padded(d) - d)])
                 matrices.append((dense, dense.T))
             else:
-                compressed = sparse.csr_array(dense.numpy())
-                matrices.append((compressed, compressed.T.tocsr()))
+                entries, starts = (
+                    features.ravel()[present].astype(np.float32),
+                    present.searchsorted(np.arange(n + 1) * d),
+                )
+                compressed = sparse.csr_array((entries, present % d, starts), shape=(n, padded(d)))
+                matrices.append((_Compressed.of(compressed), _Compressed.of(compressed.T.tocsr())))
         return matrices
 
 
-def _products(matrices: list["Tensor | sparse.csr_array"], values: Tensor) -> Tensor:
-    out = torch.empty(len(matrices), matrices[0].shape[0], values.shape[2])
-    for matrix, right, product in zip(matrices, values, out, strict=True):
-        if isinstance(matrix, Tensor):
-            np.dot(matrix.numpy(), right.numpy(), product.numpy())
+class _Compressed(NamedTuple):
+    """A CSR matrix with the unsigned indices that spare the kernels a check for negative ones."""
+
+    starts: NDArray[np.uint64]
+    columns: NDArray[np.uint32]
+    entries: NDArray[np.float32]
+
+    @classmethod
+    def of(cls, matrix: sparse.csr_array) -> "_Compressed":
+        return cls(matrix.indptr.astype(np.uint64), matrix.indices.astype(np.uint32), matrix.data)
+
+
+def _products(matrices: list[Any], values: Tensor, rows: int) -> Tensor:
+    out = torch.empty(len(matrices), rows, values.shape[2])
+    for matrix, right, product in zip(matrices, values.numpy(), out.numpy(), strict=True):
+        if not isinstance(matrix, _Compressed):
+            np.dot(matrix, right, product)
+        elif len(matrix.entries) > _PACKED_FROM * rows and not values.shape[2] % 64:
+            kernels.packed_sparse_product(*matrix, right, product)
         else:
-            starts, columns = matrix.indptr.astype(np.uint64), matrix.indices.view(np.uint32)
-            kernels.sparse_product(starts, columns, matrix.data, right.numpy(), product.numpy())
+            kernels.sparse_product(*matrix, right, product)
     return out
 
 

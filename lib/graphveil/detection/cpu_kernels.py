@@ -14,7 +14,9 @@ from graphveil.detection.lanes import (
     first,
     largest,
     load,
+    low_half,
     maximum,
+    pack,
     splat,
     spread,
     store,
@@ -24,7 +26,7 @@ from graphveil.detection.lanes import (
 )
 from graphveil.version import PACKAGE, digest
 
-_BLOCK = 128
+_BLOCK, _BAND = 128, 1280
 random_word = numba.njit(randomness.random_word)
 
 
@@ -89,6 +91,36 @@ def sparse_product(starts: NDArray, columns: NDArray, entries: NDArray, values: 
             store(out, row, j, a)
             store(out, row, middle, b)
             store(out, row, last, c)
+
+
+@kernel
+def packed_sparse_product(starts: NDArray, columns: NDArray, entries: NDArray, values: NDArray, out: NDArray) -> None:
+    """``sparse_product`` with the values rounded to bfloat16, for a multiple of 64 columns.
+
+    With hundreds of entries in a row, the time goes to fetching the values. So they are halved, and taken a
+    cache-sized band at a time, which needs each row's columns in order.
+    """
+    packed = np.empty((_BAND, 32), np.float32)
+    out[:] = 0
+    for j in range(0, values.shape[1], 64):
+        done = starts[:-1].copy()
+        for low in range(0, len(values), _BAND):
+            for i in range(min(_BAND, len(values) - low)):
+                for part in range(0, 32, WIDTH):
+                    store(packed, i, part, pack(load(values, low + i, j + part), load(values, low + i, j + part + 32)))
+            for row in range(len(out)):
+                a = b = c = d = e = f = g = h = splat(0)
+                at, end = done[row], starts[row + 1]
+                while at < end and columns[at] < low + _BAND:
+                    source = columns[at] - low
+                    x, p, q = splat(entries[at]), load(packed, source, 0), load(packed, source, 8)
+                    r, s = load(packed, source, 16), load(packed, source, 24)
+                    a, b, c, d = a + x * low_half(p), b + x * low_half(q), c + x * low_half(r), d + x * low_half(s)
+                    e, f, g, h = e + x * p, f + x * q, g + x * r, h + x * s
+                    at += np.uint64(1)
+                done[row] = at
+                for part, lanes in enumerate((a, b, c, d, e, f, g, h)):
+                    store(out, row, j + part * WIDTH, load(out, row, j + part * WIDTH) + lanes)
 
 
 @kernel

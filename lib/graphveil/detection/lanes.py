@@ -41,6 +41,10 @@ def _broadcast(builder: Any, value: Any, kind: Any) -> Any:
     return builder.shuffle_vector(single, single, _INTS(None))
 
 
+def _each(number: int) -> Any:
+    return _INTS([number] * WIDTH)
+
+
 def _larger(builder: Any, a: Any, b: Any) -> Any:
     return builder.select(builder.fcmp_ordered(">", a, b), a, b)
 
@@ -99,6 +103,30 @@ def where_positive(_: Any, test: Any, if_so: Any, otherwise: Any) -> Any:
     return _lanes(_lanes, _lanes, _lanes), code
 
 
+@intrinsic
+def pack(_: Any, low: Any, high: Any) -> Any:
+    """Two sets of lanes to bfloat16's precision, in the space of one.
+
+    The upper 16 bits are chosen so that the whole word is nearest to ``high``, which then needs no unpacking.
+    """
+
+    def code(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        nonzero = builder.fadd(values[1], _FLOATS([1e-30] * WIDTH))  # Zero has no bits to borrow from.
+        low, high = (builder.add(builder.bitcast(value, _INTS), _each(0x8000)) for value in (values[0], nonzero))
+        low = builder.lshr(low, _each(16))
+        return builder.bitcast(builder.or_(low, builder.and_(builder.sub(high, low), _each(-0x10000))), _FLOATS)
+
+    return _lanes(_lanes, _lanes), code
+
+
+@intrinsic
+def low_half(_: Any, packed: Any) -> Any:
+    def code(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        return builder.bitcast(builder.shl(builder.bitcast(values[0], _INTS), _each(16)), _FLOATS)
+
+    return _lanes(_lanes), code
+
+
 def _lanewise(emit: Callable[..., Any]) -> Any:
     return intrinsic(lambda _, a, b: (_lanes(_lanes, _lanes), lambda _c, builder, _s, values: emit(builder, *values)))
 
@@ -135,8 +163,8 @@ def _power_of_two(_: Any, rounded: Any) -> Any:
     """2 to the integer in the low bits of ``rounded``."""
 
     def code(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
-        exponent = builder.add(builder.bitcast(values[0], _INTS), _INTS([127] * WIDTH))
-        return builder.bitcast(builder.shl(exponent, _INTS([23] * WIDTH)), _FLOATS)
+        exponent = builder.add(builder.bitcast(values[0], _INTS), _each(127))
+        return builder.bitcast(builder.shl(exponent, _each(23)), _FLOATS)
 
     return _lanes(_lanes), code
 

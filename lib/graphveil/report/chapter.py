@@ -13,6 +13,7 @@ from graphveil.paths import recorded_folder, store_folder
 from graphveil.report import views
 from graphveil.study.plan import Plan
 from graphveil.study.recorded import Recorded, disagreement, read_recorded
+from graphveil.study.summary import distinct_cells
 from graphveil.study.sweep import Run
 from graphveil.version import code_version
 
@@ -34,7 +35,14 @@ def parameters(namespace: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def recorded_run(name: str) -> Recorded:
-    return read_recorded(recorded_folder() / f"{name}.parquet")
+    """A run from ``book/recorded``. FCom-DICE's takes its baselines, DICE and budget 0, from the DICE study's."""
+    summary, stamp = read_recorded(recorded_folder() / f"{name}.parquet")
+    if name == "fcom_dice":
+        dice = recorded_run("dice_study").summary
+        dice = dice[dice["budget"].isin(summary["budget"]) & dice["p"].isin(summary["p"])]
+        own = summary[(summary["method"] == name) & (summary["budget"] > 0)]
+        summary = pd.concat([dice, dice[dice["budget"] == 0].assign(method=name), own], ignore_index=True)
+    return Recorded(summary, stamp)
 
 
 def summary_of(plan: Plan) -> pd.DataFrame:
@@ -45,19 +53,22 @@ def summary_of(plan: Plan) -> pd.DataFrame:
 
 
 def trial_count(summary: pd.DataFrame) -> int:
-    """Trials at budget 0 appear under every method and p, but were run once."""
-    clean = summary["budget"] == 0
-    arms = summary.groupby(["network", "setup", "sigma_c", "feature_seed"], dropna=False)
-    shared = arms["method"].transform("nunique") * arms["p"].transform("nunique")
-    return round((summary["trials"] / shared.where(clean, 1)).sum())
+    return int(distinct_cells(summary)["trials"].sum())
+
+
+def with_baseline(plan: Plan) -> Plan:
+    """The plan with budget 0, which every chapter shows."""
+    if not any(plan.budgets):
+        raise ValueError(f"budgets cannot be {plan.budgets}: a chapter needs one above 0, up to 1")
+    return plan.but(budgets=sorted({0, *plan.budgets}))
 
 
 def check(summary: pd.DataFrame, plan: Plan, recorded: Recorded) -> tuple[str, bool]:
     """A sentence on how a build compares with a recorded run, and whether they disagree."""
     shared, errors = disagreement(summary, recorded.summary)
     settings = [each | {"device": None} for each in (plan.detector, recorded.stamp["parameters"]["detector"])]
-    if not shared or settings[0] != settings[1]:
-        return "This build and the recorded run have no settings in common, so they are not compared.", False
+    if shared <= DISAGREES_FROM**2 or settings[0] != settings[1]:
+        return "This build and the recorded run have too few settings in common to be compared.", False
     found = (
         f"Where they overlap, this build's mean scores are up to {errors:.1f} standard errors from the recorded run's"
     )
@@ -85,9 +96,7 @@ class Chapter:
         """Run the plan, which must include the methods in ``needs``, and say how it compares with a recorded run."""
         if not set(needs) <= set(plan.methods):
             raise ValueError(f"methods cannot be {plan.methods}: this chapter needs {' and '.join(needs)}")
-        if not any(plan.budgets):
-            raise ValueError(f"budgets cannot be {plan.budgets}: this chapter needs one above 0, up to 1")
-        summary, past = summary_of(plan.but(budgets=sorted({0, *plan.budgets}))), recorded_run(recorded)
+        summary, past = summary_of(with_baseline(plan)), recorded_run(recorded)
         chapter = cls(Source(summary, trial_count(summary)), Source(past.summary, trial_count(past.summary)))
         sentence, disagrees = check(summary, plan, past)
         views.note(

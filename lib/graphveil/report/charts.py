@@ -25,7 +25,8 @@ def lines(
     by_score = shown.groupby("score")[["value", "low", "high"]]
     shown["top"], shown["bottom"] = by_score.transform("max").max(axis=1), by_score.transform("min").min(axis=1)
     count = shown[panel].nunique(dropna=False) if panel else shown["score"].nunique()
-    columns = 3 if count == 3 or count > 4 else count if count > 1 else shown["score"].nunique()
+    count = count if count > 1 else shown["score"].nunique()
+    columns = 3 if count > 4 else 2 if count == 4 and not panel else count
 
     across = _category(alt.X, shown, x).axis(labelAngle=0) if even_x else alt.X(f"{x}:Q", title=name(x))
     if x == "budget" and not even_x:

@@ -10,21 +10,20 @@ from sklearn.model_selection import GroupShuffleSplit
 
 from graphveil.measures.descriptors import DESCRIPTORS, descriptors
 from graphveil.study.scenes import SCENE, graph_of
-from graphveil.study.statistics import COMMUNITY, at_default_p, edited, resampling
+from graphveil.study.statistics import COMMUNITY, edited, resampling
 
 Join = Literal["correct", "authors"]
 Split = Literal["community", "row"]
-MIN_COMMUNITIES, MAX_EXPLAINED = 5, 250
+MIN_COMMUNITIES, MAX_EXPLAINED = 5, 150
 
 
 def cases(summary: pd.DataFrame, join: Join = "correct") -> pd.DataFrame:
-    """DICE's mean M1 and M2 for each community and feature setting, beside the community's descriptors.
+    """The mean M1 and M2 for each community and feature setting, beside the community's descriptors.
 
     The ``authors`` join matches on label, μ and σ_c alone, and so also pairs an outcome with the community of the
     same label in graphs of another minimum size. ``matched`` marks the pairs that belong together.
     """
-    dice = at_default_p(edited(summary[summary["method"] == "dice"]))
-    outcomes = dice.groupby([*SCENE, "target"], dropna=False)[["m1", "m2"]].mean().reset_index()
+    outcomes = edited(summary).groupby([*SCENE, "target"], dropna=False)[["m1", "m2"]].mean().reset_index()
     described = pd.concat(
         descriptors(graph_of(**name), printed=name["setup"] == "printed").reset_index().assign(**name)
         for name in outcomes[SCENE].drop_duplicates().astype(object).replace({np.nan: None}).to_dict("records")
@@ -36,16 +35,20 @@ def cases(summary: pd.DataFrame, join: Join = "correct") -> pd.DataFrame:
 
 
 class Explanation(NamedTuple):
-    """``r2`` and ``shares`` are draws tables. They resample the test communities and hold the forest fixed."""
+    """The first three are draws tables, which resample the test communities and hold the forest fixed.
+
+    ``directions`` is positive for a descriptor whose higher values raise the prediction.
+    """
 
     r2: pd.DataFrame
     shares: pd.DataFrame
+    directions: pd.DataFrame
     features: pd.DataFrame
     shap_values: pd.DataFrame
 
 
 def explain(table: pd.DataFrame, score: str, split: Split = "community") -> Explanation:
-    """Fit scikit-learn's default forest to 80% of :func:`cases`, and explain it on up to 250 of the others."""
+    """Fit scikit-learn's default forest to 80% of :func:`cases`, and explain it on up to 150 of the others."""
     community = table.groupby(COMMUNITY, dropna=False).ngroup().to_numpy()
     if (count := community.max(initial=-1) + 1) < MIN_COMMUNITIES:
         raise ValueError(f"the forest needs at least {MIN_COMMUNITIES} communities, not {count}; raise n_targets")
@@ -63,4 +66,6 @@ def explain(table: pd.DataFrame, score: str, split: Split = "community") -> Expl
     sample = features.iloc[test[shown]].reset_index(drop=True)
     values = pd.DataFrame(shap.TreeExplainer(forest).shap_values(sample), columns=sample.columns)
     importance = values.abs().T @ weights[shown]
-    return Explanation(pd.DataFrame([r2]), (importance / importance.sum()).rename_axis("descriptor"), sample, values)
+    shares = (importance / importance.sum()).rename_axis("descriptor")
+    directions = ((values - values.mean()) * (sample.rank() - sample.rank().mean())).fillna(0).T @ weights[shown]
+    return Explanation(pd.DataFrame([r2]), shares, directions, sample, values)

@@ -15,7 +15,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from graphveil.files import write_atomically
-from graphveil.study.summary import CELL, SCORES
+from graphveil.study.summary import CELL, SCORES, distinct_cells
 from graphveil.version import RELEASE
 
 if TYPE_CHECKING:
@@ -24,11 +24,12 @@ if TYPE_CHECKING:
 
 FORMAT = 1
 _KEY = b"graphveil.recorded"
-_LIBRARIES = ("torch", "triton", "numba", "numpy", "scipy", "pandas", "networkx", "igraph", "networkit")
+LIBRARIES = ("torch", "triton", "numba", "numpy", "scipy", "pandas", "networkx", "igraph", "networkit")
 # Far finer than any sampling error, and a third of the size of full precision.
 _DECIMALS = {"m1": 6, "m1_sd": 5, "edits": 2, "feature_rows": 2, "clusters": 2} | dict.fromkeys(
     ("m2", "m2_sd", "ecs", "ecs_sd", "m1_gain", "m2_gain"), 4
 )
+_ROUNDING = 5.1e-5
 
 
 class Recorded(NamedTuple):
@@ -44,10 +45,11 @@ def record(path: Path, run: "Run | JobRun", command: str, computed: int, seconds
         "parameters": run.plan.model_dump(),
         "release": RELEASE,
         "code": run.code,
-        "libraries": library_versions(_LIBRARIES),
+        "libraries": library_versions(LIBRARIES),
         "hardware": hardware(),
         "date": datetime.now(UTC).date().isoformat(),
         "trials": run.total,
+        "unit": run.unit,
         "computed": computed,
         "seconds": round(seconds, 1),
     }
@@ -84,16 +86,13 @@ def hardware() -> str:
 
 
 def disagreement(summary: pd.DataFrame, recorded: pd.DataFrame) -> tuple[int, float]:
-    """How many of a summary's trials lie in cells that were recorded, and by how many standard errors they differ.
+    """How many cells two summaries share, and by how many standard errors their means over those cells differ.
 
-    The figure is the largest over methods and scores, for the mean of all shared cells.
+    The figure is the largest over methods and scores. Its error comes from the cells' own differences, as in a
+    sign-flip test, so it needs no repeats; and it cannot exceed the square root of the number of cells.
     """
-    shared = summary.merge(recorded, on=CELL, suffixes=("", "_recorded"))
-    worst = 0.0
-    for _, cells in shared.groupby("method"):
-        for score in SCORES:
-            gap = (cells[score] - cells[f"{score}_recorded"]).sum()
-            variance = (cells[f"{score}_sd_recorded"] ** 2 * (1 / cells["trials"] + 1 / cells["trials_recorded"])).sum()
-            if variance > 0:
-                worst = max(worst, abs(gap) / variance**0.5)
-    return int(shared["trials"].sum()), worst
+    shared = distinct_cells(summary).merge(distinct_cells(recorded), on=CELL, suffixes=("", "_recorded"))
+    gaps = shared[SCORES] - shared[[f"{score}_recorded" for score in SCORES]].to_numpy()
+    gaps = gaps.where(gaps.abs() > _ROUNDING, 0)
+    total, squares = (each.groupby(shared["method"], dropna=False).sum() for each in (gaps, gaps**2))
+    return len(shared), float((total.abs() / squares**0.5).fillna(0).to_numpy().max(initial=0))

@@ -7,6 +7,7 @@ from typing import Any
 # Each study's plan and run, imported only when it is asked for.
 STUDIES = {
     "sweep": ("graphveil.study.plan:Plan", "graphveil.study.sweep:Run"),
+    "structure": ("graphveil.study.structure:StructurePlan", "graphveil.study.structure:StructureRun"),
 }
 
 

@@ -29,3 +29,10 @@ def summarize(trials: pd.DataFrame) -> pd.DataFrame:
     ]
     keys = parts[0].index.to_frame(index=False)
     return pd.concat([keys, *(part.reset_index(drop=True) for part in parts)], axis=1)
+
+
+def distinct_cells(summary: pd.DataFrame) -> pd.DataFrame:
+    """Each cell once, with its most trials. Budget 0, listed under every method and p, loses those two labels."""
+    edited = summary["budget"] > 0
+    cells = summary.assign(method=summary["method"].where(edited, "none"), p=summary["p"].where(edited))
+    return cells.sort_values("trials", kind="stable").drop_duplicates(CELL, keep="last")

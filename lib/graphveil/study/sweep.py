@@ -25,7 +25,7 @@ from graphveil.version import code_version
 
 COLUMNS = [name for name in SCHEMA.names if name not in ("detector", "device", "code")]
 MAX_TRIALS = 200_000_000
-_SHARDS_WANTED, _MAX_BATCHES_PER_TASK = 4000, 32
+_SHARDS_WANTED, _MAX_BATCHES_PER_TASK, _STAGGER_FROM = 4000, 32, 200
 
 
 def sweep(
@@ -151,15 +151,20 @@ class Run:
     def _tasks(self, missing: list[Series], pool: Executor) -> Iterator[Task]:
         count = _count(missing)
         batches = {scene: pool.batch(scene) for scene in dict.fromkeys(series.scene for series in missing)}
+        # Workers that began with equal tasks would stay in step: all making edits while a GPU idles, then all waiting
+        # for it. So in a long run their first tasks differ in size.
+        staggered = pool.workers if count > _STAGGER_FROM else 0
+        shares = itertools.chain((turn / staggered for turn in range(1, staggered)), itertools.repeat(1))
         for series in missing:
             batch = batches[series.scene]
             # Longer tasks in a long run keep the shards few; shorter ones in a short run keep all workers busy.
             size = batch * min(max(count // (batch * _SHARDS_WANTED), 1), _MAX_BATCHES_PER_TASK)
             size = min(size, math.ceil(count / pool.workers))
-            for rows in np.array_split(np.arange(len(series.trials)), math.ceil(len(series.trials) / size)):
-                yield Task(
-                    series.key, self.code, series.scene, series.method, series.p, series.trials.iloc[rows], batch
-                )
+            rest = series.trials
+            while len(rest):
+                take = math.ceil(len(rest) / math.ceil(len(rest) / size) * next(shares))
+                yield Task(series.key, self.code, series.scene, series.method, series.p, rest[:take], batch)
+                rest = rest[take:]
 
 
 def _count(series: list[Series]) -> int:

@@ -10,8 +10,6 @@ from graphveil.report.words import interval, listed, name, number
 from graphveil.study import hidability
 from graphveil.study import statistics as stats
 
-LEADING = ["edge_ratio", "centroid_distance"]  # The paper's two.
-
 
 class Analysis(NamedTuple):
     summary: pd.DataFrame
@@ -26,6 +24,7 @@ def dice_trials(summary: pd.DataFrame) -> pd.DataFrame:
 def analyse(
     summary: pd.DataFrame, join: hidability.Join = "correct", split: hidability.Split = "community"
 ) -> Analysis:
+    summary = dice_trials(summary)
     cases = hidability.cases(summary, join)
     return Analysis(summary, cases, {score: hidability.explain(cases, score, split) for score in ("m1", "m2")})
 

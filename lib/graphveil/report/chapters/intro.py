@@ -19,11 +19,11 @@ _TOGETHER, _ELSEWHERE = "Member, still with the group", "Member, placed elsewher
 
 
 def quote_headlines() -> None:
-    runs = [recorded_run(name) for name in ("dice_study", "fcom_dice")]
-    summary = runs[1].summary
+    grid, (summary, fcom) = recorded_run("dice_study").stamp, recorded_run("fcom_dice")
     texts = {
-        "trials": f"{sum(run.stamp['computed'] for run in runs) / 1e6:.1f} million",
-        "minutes": f"{sum(run.stamp['seconds'] for run in runs) / 60:.0f}",
+        "trials": f"{grid['computed'] / 1e6:.1f} million",
+        "fcom_trials": f"{fcom['computed']:,}",
+        "minutes": f"{grid['seconds'] / 60:.0f}",
         "clean": f"{summary.loc[summary['budget'] == 0, 'm2'].mean():.0%}",
     }
     texts |= {
