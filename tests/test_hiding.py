@@ -102,6 +102,7 @@ def test_budgets_round_to_even_or_down():
         ({"budget": 0.5, "target": []}, "non-empty list"),
         ({"budget": 0.5, "target": 1}, "non-empty list"),
         ({"budget": 0.5, "target": [0, 6]}, "node 6, outside 0 to 5"),
+        ({"budget": 0.5, "target": [0, 0, 0, 1, 1, 1]}, "looks like a mask"),
         ({"budget": 0.5, "target": [-1]}, "node -1"),
     ],
 )

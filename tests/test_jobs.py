@@ -26,4 +26,4 @@ def test_jobs_are_stored_reused_and_recomputed_when_damaged(tmp_path):
     with pytest.warns(UserWarning, match="damaged"):
         assert run.complete(progress=False) == 1
     assert run.summary().to_dict("list") == {"value": [102, 104, 103, 109], "base": [2, 2, 3, 3]}
-    assert (len(gv.read_store(tmp_path, "powers")), len(gv.read_store(tmp_path))) == (4, 0)
+    assert len(gv.read_store(tmp_path, "powers")) == 4

@@ -28,6 +28,15 @@ def test_intervals_count_communities_not_rows():
     assert stats.means(summary(target=[0]).assign(m2=1), ["method"], ["m2"])["low"].isna().all()
 
 
+@pytest.mark.parametrize("targets", [3, 5, 25])
+def test_intervals_cover_the_truth_with_few_targets(targets):
+    table = summary(sigma_c=range(1000), target=range(targets))
+    result = stats.estimate(
+        stats.draws(table.assign(m2=np.random.default_rng(0).normal(size=len(table))), "m2", ["sigma_c"])
+    )
+    assert ((result["low"] < 0) & (result["high"] > 0)).mean() == pytest.approx(0.95, abs=0.03)
+
+
 def test_the_rate_of_change_in_each_setup():
     table = summary(budget=[0, 0.01, 0.11, 0.51]).assign(m2=[9, 0.1, 0.2, 0.4])
     assert stats.rate_of_change(table, "m2", ["mu"]).iloc[0, 0] == pytest.approx((0.1 + 0.2) / 2)

@@ -12,6 +12,7 @@ import graphveil as gv
 from graphveil import version
 from graphveil.hiding import METHODS
 from graphveil.settings import read_parameters
+from graphveil.study import executors
 from graphveil.study import store as store_module
 from graphveil.study.plan import Plan
 from graphveil.study.recorded import read_recorded
@@ -115,6 +116,28 @@ def test_changed_method_code_never_serves_old_trials(tmp_path):
     assert edits[version.code_version()] == edits.max() > edits.min()
 
 
+def test_a_method_registered_from_a_script_reaches_worker_processes_and_is_never_stale(tmp_path, monkeypatch):
+    monkeypatch.setattr(executors, "_MAX_THREADS", 1)
+    monkeypatch.setattr(executors, "cpu_workers", lambda *_: 2)
+
+    def cutting(count):
+        return lambda graph, target, seed, **_: gv.dice(graph, target, n_edits=count, p=1, seed=seed)
+
+    for count, repeats in ((3, 50), (4, 1)):
+        monkeypatch.setitem(METHODS, "Cut", cutting(count))
+        assert set(sweep(store=tmp_path, methods="Cut", budgets=1, repeats=repeats)["edits"]) == {count}
+    assert gv.read_store(tmp_path)["edits"].value_counts().to_dict() == {3: 100, 4: 2}
+
+
+def test_reading_a_store_leaves_other_files_alone(tmp_path):
+    (mine := tmp_path / "exports/mine.parquet").parent.mkdir()
+    mine.write_bytes(b"mine")
+    with pytest.raises(FileNotFoundError, match="no stored results"):
+        gv.read_store(tmp_path)
+    assert computed(tmp_path) == len(gv.read_store(tmp_path))
+    assert mine.read_bytes() == b"mine"
+
+
 def test_source_that_changes_under_a_running_interpreter_stops_the_sweep(monkeypatch):
     monkeypatch.setitem(version._IMPORTED, version.PACKAGE / "hiding/dice.py", b"earlier")
     with pytest.raises(RuntimeError, match="restart"):
@@ -187,8 +210,7 @@ def test_the_command_reports_a_bad_file_in_one_line(tmp_path):
         ({"methods": "dize"}, "choose from dice, fcom_dice"),
         ({"sigma_c": "original"}, "only with networks"),
         ({"detector": {"step": 1}}, "did you mean steps"),
-        ({"targets": 25, "n_targets": None}, "from 0 to 24"),
-        ({"targets": 1}, "not both"),
+        ({"targets": 25}, "from 0 to 24"),
     ],
 )
 def test_bad_parameters_are_named(change, message):
@@ -198,6 +220,10 @@ def test_bad_parameters_are_named(change, message):
 
 def test_lists_may_come_as_text_and_files_as_windows_saves_them(tmp_path):
     assert Plan(mu="[0.1, 1e-2]", methods="DICE") == Plan(mu=[0.1, 0.01], methods=["dice"])
+    assert Plan(detector="{steps: 10}").detector == {"steps": 10}
+    (tmp_path / "twice.yml").write_text("repeats: 5\nrepeats: 1")
+    with pytest.raises(ValueError, match="sets repeats twice"):
+        read_parameters(tmp_path / "twice.yml")
     for encoding in ("utf-8-sig", "utf-16"):
         (tmp_path / "plan.yml").write_bytes("# μ\r\nmu: 1e-2\r\n".encode(encoding))
         assert Plan(**read_parameters(tmp_path / "plan.yml")).mu == [0.01]

@@ -32,8 +32,8 @@ class Edits:
     steps: NDArray[np.int64] = field(default_factory=_no_indices)
 
     def __post_init__(self) -> None:
-        if self.pairs.shape != (len(self.adds), 2) or self.adds.dtype != bool:
-            raise ValueError("edits need pairs of shape (b, 2) and b Booleans in adds")
+        if self.pairs.shape != (len(self.adds), 2) or self.pairs.dtype.kind != "i" or self.adds.dtype != bool:
+            raise ValueError("edits need integer pairs of shape (b, 2) and b Booleans in adds")
         if not len(self.nodes) == len(self.rows) == len(self.steps):
             raise ValueError("edits need one row and one step for each rewritten node")
 

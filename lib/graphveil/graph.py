@@ -251,6 +251,8 @@ def checked_nodes(nodes: ArrayLike, n: int) -> NDArray[np.int64]:
         array = np.flatnonzero(array)
     if array.ndim != 1 or not len(array) or array.dtype.kind not in "iu":
         raise ValueError("the target must be a non-empty list of node indices, such as graph.members(3)")
+    if len(array) == n > 2 and 0 <= array.min() <= array.max() <= 1:
+        raise ValueError("the target looks like a mask of 0s and 1s; give Booleans, or the members' indices")
     array = _distinct(array.astype(np.int64))
     if array[0] < 0 or array[-1] >= n:
         raise ValueError(f"the target names node {array[0] if array[0] < 0 else array[-1]}, outside 0 to {n - 1}")

@@ -1,6 +1,8 @@
 """Validated, frozen settings whose errors name the parameter and what is allowed."""
 
+from collections import Counter
 from collections.abc import Iterable
+from contextlib import suppress
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, Self, get_args, get_origin
@@ -12,11 +14,14 @@ from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, fie
 
 def read_parameters(path: Path) -> dict[str, Any]:
     try:
-        values = yaml.safe_load(path.read_bytes())
+        values, tree = yaml.safe_load(content := path.read_bytes()), yaml.compose(content, yaml.SafeLoader)
     except yaml.YAMLError as error:
         raise ValueError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
     if not isinstance(values, dict):
         raise ValueError(f"{path} must hold lines of the form 'name: value'")
+    for name, count in Counter(key.value for key, _ in tree.value).items():
+        if count > 1:  # YAML would silently keep the last.
+            raise ValueError(f"{path} sets {name} twice")
     return {str(name): value for name, value in values.items()}
 
 
@@ -37,10 +42,13 @@ class Settings(BaseModel):
 
     @field_validator("*", mode="before")
     @classmethod
-    def _as_list(cls, value: Any, info: ValidationInfo) -> Any:
+    def _as_typed(cls, value: Any, info: ValidationInfo) -> Any:
         kind = cls.model_fields[info.field_name or ""].annotation
         if isinstance(value, np.ndarray | np.generic):
             value = value.tolist()
+        if isinstance(value, str) and get_origin(kind) is dict:
+            with suppress(yaml.YAMLError):
+                return yaml.safe_load(value)
         if value is None or list not in map(get_origin, (kind, *get_args(kind))):
             return value
         if isinstance(value, str):  # papermill's -p passes a list as text.

@@ -1,5 +1,7 @@
 """LFR benchmark graphs whose mixing and degree are the ones asked for."""
 
+from numbers import Integral
+
 import networkit
 import numpy as np
 from numpy.typing import NDArray
@@ -38,6 +40,8 @@ def lfr(
         min_community: by default a hundredth of the nodes, and at least 10.
         max_community: by default a tenth of the nodes, and at least twice the average degree.
     """
+    if not isinstance(n, Integral):
+        raise ValueError(f"n must be a whole number, not {n!r}")
     if not 0 <= mu <= 1:
         raise ValueError(f"mu must be from 0 to 1, not {mu}")
     if not 1 <= average_degree < n:

@@ -106,7 +106,7 @@ class CpuBackend:
     @cached_property
     def _feature_matrices(self) -> list[tuple[Any, Any]]:
         """Each fit's X and Xᵀ, dense or sparse."""
-        matrices = []
+        matrices: list[tuple[Any, Any]] = []
         for graph in self.graphs:
             features = graph.need_features("DMoN")
             (n, d), present = features.shape, np.flatnonzero(features != 0)

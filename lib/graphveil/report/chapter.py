@@ -13,8 +13,8 @@ from graphveil.paths import recorded_folder, store_folder
 from graphveil.report import views
 from graphveil.study.plan import Plan
 from graphveil.study.recorded import Recorded, disagreement, read_recorded
+from graphveil.study.registry import start_run
 from graphveil.study.summary import distinct_cells
-from graphveil.study.sweep import Run
 from graphveil.version import code_version
 
 DISAGREES_FROM = 4  # Standard errors.
@@ -46,8 +46,12 @@ def recorded_run(name: str) -> Recorded:
 
 
 def summary_of(plan: Plan) -> pd.DataFrame:
-    """Run what the project's store lacks of a plan."""
-    run = Run(plan, store_folder())
+    return results_of(plan.model_dump())
+
+
+def results_of(parameters: dict[str, Any]) -> pd.DataFrame:
+    """The summary of any study, after running what the project's store lacks of it."""
+    run = start_run(parameters, store_folder())
     run.complete()
     return run.summary()
 
@@ -96,7 +100,10 @@ class Chapter:
         """Run the plan, which must include the methods in ``needs``, and say how it compares with a recorded run."""
         if not set(needs) <= set(plan.methods):
             raise ValueError(f"methods cannot be {plan.methods}: this chapter needs {' and '.join(needs)}")
-        summary, past = summary_of(with_baseline(plan)), recorded_run(recorded)
+        past = recorded_run(recorded)
+        if plan.networks and not past.stamp["parameters"]["networks"]:
+            raise ValueError(f"networks cannot be {plan.networks}: this chapter is on LFR graphs; use real_networks")
+        summary = summary_of(with_baseline(plan))
         chapter = cls(Source(summary, trial_count(summary)), Source(past.summary, trial_count(past.summary)))
         sentence, disagrees = check(summary, plan, past)
         views.note(

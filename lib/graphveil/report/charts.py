@@ -12,7 +12,7 @@ from graphveil.report.words import SYMBOLS, interval, level, name, number
 # Viridis throughout, which survives colour blindness and greyscale. Lines skip its palest end.
 SCHEME: Final = "viridis"
 DARK, BLUE, GREEN, GREY = "#440154", "#31688e", "#35b779", "#9aa0a6"
-_LINES = alt.SchemeParams(SCHEME, extent=[0, 0.88])
+_LINES = (DARK, "#482878", "#3e4989", BLUE, "#26828e", "#1f9e89", GREEN, "#6ece58", "#b5de2b")
 _FULL_WIDTH, _AXIS_WIDTH = 690, 62
 
 
@@ -36,7 +36,7 @@ def lines(
     paint: dict[str, Any] = {"color": alt.value(BLUE)}
     if color:
         legend = alt.Legend(orient="top", columns=6 if color == "sigma_c" else 2, symbolOpacity=1)
-        paint = {"color": _category(alt.Color, shown, color).scale(scheme=_LINES).legend(legend)}
+        paint = {"color": _colours(shown, color).legend(legend)}
 
     def fade(opacity: float) -> Any:
         return (
@@ -98,7 +98,7 @@ def dots(table: pd.DataFrame, y: str, x_title: str, color: str | None = None, st
     shown["panel"] = shown["score"].map(name)
     base = alt.Chart().encode(_category(alt.Y, shown, y).title(None), tooltip=_tooltip(shown, [y, color]))
     if color:
-        paint = _category(alt.Color, shown, color).scale(scheme=_LINES).legend(orient="top", columns=2, labelLimit=220)
+        paint = _colours(shown, color).legend(orient="top", columns=2, labelLimit=220)
         base = base.encode(paint, yOffset=_category(alt.YOffset, shown, color))
     x = alt.X("value:Q", title=x_title).axis(tickCount=4, format="%" if style.endswith("%") else "~f")
     marks = (
@@ -156,6 +156,13 @@ def _panel_suffix(shown: pd.DataFrame, panel: str) -> pd.Series:
 def _category(channel: Any, shown: pd.DataFrame, key: str) -> Any:
     ordered = shown.sort_values(key) if pd.api.types.is_numeric_dtype(shown[key]) else shown
     return channel(f"{key}_label:N", title=name(key), sort=list(ordered[f"{key}_label"].unique()))
+
+
+def _colours(shown: pd.DataFrame, key: str) -> Any:
+    """Colours as far apart as their number allows."""
+    count = shown[key].nunique(dropna=False)
+    picks = np.linspace(0, len(_LINES) - (3 if count < 3 else 2 if count < 5 else 1), count).round().astype(int)
+    return _category(alt.Color, shown, key).scale(range=[_LINES[pick] for pick in picks])
 
 
 def _tooltip(shown: pd.DataFrame, keys: Sequence[str | None]) -> list[alt.Tooltip]:

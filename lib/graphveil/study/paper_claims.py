@@ -4,10 +4,12 @@ from collections.abc import Callable, Sequence
 from math import inf
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from graphveil.data.paper import paper_lfr
 from graphveil.study import statistics as stats
-from graphveil.study.claims import Claim, Finding, about, always, between, untested
+from graphveil.study.claims import CLOSE, Claim, Finding, about, always, between, untested
 from graphveil.study.hidability import Explanation
 
 HIDING = ("m1", "m2")
@@ -15,6 +17,12 @@ SETTING = ["mu", "sigma_c"]
 MU, SIGMA_C = (0.01, 0.1, 0.2, 0.3, 0.4, 0.5), (0.01, 0.1, 0.5, 1, 2, 5)
 LEADING = ["edge_ratio", "centroid_distance"]
 PLATEAU, FLAT = 0.8, 0.05  # What we take the paper's words to mean: a share of the whole rise, and a change in ECS.
+_COMMUNITIES = {10: 25, 30: 18, 60: 12}
+_TABLE_4 = pd.DataFrame(
+    [[2405, 11596, 0.505, 4973, 17, 58], [4039, 88234, 0.482, 1283, 151, 16], [7880, 9164, 0.217, 165, 3, 39]],
+    index=["wiki", "facebook", "bitcoin"],
+    columns=["nodes", "edges", "provided_modularity", "original_features", "provided_labels", "communities"],
+)
 
 
 def dice_claims(summary: pd.DataFrame) -> list[Claim]:
@@ -175,6 +183,31 @@ def fcom_dice_claims(summary: pd.DataFrame) -> list[Claim]:
             f"nearly none (to {FLAT})",
             between(0, FLAT, drift),
             ".3f",
+        ),
+    ]
+
+
+def graph_claims(real: pd.DataFrame) -> list[Claim]:
+    """What the paper says of its graphs, given the statistics of real networks."""
+    graphs = {(size, mu): paper_lfr(mu, size) for size in _COMMUNITIES for mu in MU}
+    counts = max(abs(len(graph.labels) / _COMMUNITIES[size] - 1) for (size, _), graph in graphs.items())
+    mixing = np.not_equal(*graphs[10, 0.3].membership[graphs[10, 0.3].edges.T]).mean()
+    gaps = (real.set_index("network").reindex_like(_TABLE_4) / _TABLE_4 - 1).abs()
+    return [
+        Claim(
+            "§4.5",
+            "The graphs have 25, 18 and 12 communities: largest gap",
+            "none (to 10%)",
+            between(0, CLOSE, _exact(counts)),
+            ".0%",
+        ),
+        Claim("§4.1", "The share of edges between communities at μ 0.3", "0.3", about(0.3, _exact(mixing))),
+        Claim(
+            "Table 4",
+            "The real networks' statistics: largest gap",
+            "none (to 10%)",
+            between(0, CLOSE, _exact(gaps.max(axis=None))),
+            ".1%",
         ),
     ]
 

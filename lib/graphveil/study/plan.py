@@ -57,7 +57,7 @@ class Plan(Settings):
         if values is None:
             return None
         known = {"methods": METHODS, "networks": NETWORKS}.get(info.field_name or "")
-        if known is not None and not set(values := [name.lower() for name in values]) <= set(known):
+        if known is not None and not set(values := [v if v in known else v.lower() for v in values]) <= set(known):
             raise ValueError(f"choose from {', '.join(known)}")
         # 0.1 + 0.2 and 0.3 must be one trial.
         return list(dict.fromkeys(round(value, 10) if isinstance(value, float) else value for value in values))
@@ -72,6 +72,4 @@ class Plan(Settings):
     def _consistent(self) -> Self:
         if "original" in self.sigma_c and not self.networks:
             raise ValueError("sigma_c can be 'original' only with networks; LFR graphs take numbers from 0 to 1000")
-        if self.targets is not None and self.n_targets is not None:
-            raise ValueError("give targets or n_targets, not both; set the other to None")
         return self

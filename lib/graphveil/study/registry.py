@@ -7,6 +7,10 @@ from typing import Any
 # Each study's plan and run, imported only when it is asked for.
 STUDIES = {
     "sweep": ("graphveil.study.plan:Plan", "graphveil.study.sweep:Run"),
+    "network_statistics": (
+        "graphveil.study.network_statistics:NetworksPlan",
+        "graphveil.study.network_statistics:NetworksRun",
+    ),
     "structure": ("graphveil.study.structure:StructurePlan", "graphveil.study.structure:StructureRun"),
 }
 

@@ -24,7 +24,12 @@ def draws(summary: pd.DataFrame, value: str, by: Sequence[str], weight: str | No
     known = summary[value].notna() * (1.0 if weight is None else summary[weight])
     place, counts = (groups.ngroup().to_numpy(), community), resampling(graph)
     total, count = (sparse.csr_array((x.to_numpy(), place)) @ counts for x in (summary[value].fillna(0) * known, known))
-    return pd.DataFrame(total / np.where(count > 0, count, np.nan), index=groups.size().index)
+    resampled = total / np.where(count > 0, count, np.nan)
+    # A bootstrap of few units is too sure of itself, so it is widened from the normal quantile to Student's.
+    units = pd.DataFrame({"community": community, "graph": graph[community]}).groupby(place[0]).nunique()
+    freedom = np.maximum(units["community"] - units["graph"], 1).to_numpy()[:, None]
+    spread = (resampled - resampled[:, :1]) * stats.t.ppf(0.975, freedom) / stats.norm.ppf(0.975)
+    return pd.DataFrame(resampled[:, :1] + spread, index=groups.size().index)
 
 
 def resampling(strata: np.ndarray) -> np.ndarray:
@@ -51,7 +56,11 @@ def tidy(summary: pd.DataFrame, measure: Callable[[str], pd.DataFrame], scores: 
 
 
 def means(summary: pd.DataFrame, by: Sequence[str], scores: Sequence[str] = ("m1", "m2")) -> pd.DataFrame:
-    return tidy(summary, lambda score: draws(summary, score, by), scores)
+    def within_range(score: str) -> pd.DataFrame:
+        floor, ceiling = 0 if summary[score].min() >= 0 else None, 1 if summary[score].max() <= 1 else None
+        return draws(summary, score, by).clip(floor, ceiling)
+
+    return tidy(summary, within_range, scores)
 
 
 def at_default_p(summary: pd.DataFrame) -> pd.DataFrame:

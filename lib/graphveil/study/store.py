@@ -17,6 +17,8 @@ from graphveil.files import write_atomically
 
 FORMAT = 1
 _FORMAT_KEY = b"graphveil.store"
+_HASH = "[0-9a-f]" * 24
+_SHARD = f"{_HASH}.parquet"  # Any other file is not ours, and is left alone.
 _TEXT, _REAL, _WHOLE = pa.string(), pa.float64(), pa.int64()
 SCHEMA = pa.schema(
     {
@@ -63,27 +65,30 @@ class Store:
 
     def read(self, series: str, columns: list[str]) -> pd.DataFrame:
         """A series' trials, indexed by seed."""
-        trials = _read((self.folder / series).glob("*.parquet"), ["seed", *columns]).set_index("seed")
+        trials = _read((self.folder / series).glob(_SHARD), ["seed", *columns]).set_index("seed")
         return trials[~trials.index.duplicated()]
 
     def read_one(self, series: str) -> pd.DataFrame | None:
         """The table of a series that is written all at once."""
-        file = next(_intact((self.folder / series).glob("*.parquet")), None)
+        file = next(_intact((self.folder / series).glob(_SHARD)), None)
         return None if file is None else file.read().to_pandas()
 
 
 def read_store(folder: str | Path, study: str = "sweep") -> pd.DataFrame:
-    """Every trial in a store, including those from other code versions, which the column ``code`` tells apart.
+    """Every trial in a store, including those from other code, which the columns ``code`` and ``series`` tell apart.
 
     Trials at budget 0 are stored once, under the method ``none``. Other studies' tables are read by their name.
     """
-    if not (path := Store(folder).folder).is_dir():
-        raise FileNotFoundError(f"there is no store at {path}")
-    if study != "sweep":
-        tables = [Store(path / study).read_one(series.name) for series in sorted((path / study).iterdir())]
-        return pd.concat(tables, ignore_index=True)
-    trials = _read(path.glob("*/*.parquet"), SCHEMA.names)
-    return trials.drop_duplicates(["seed", "method", "p", "detector", "code"], ignore_index=True)
+    store = Store(folder if study == "sweep" else Path(folder) / study)
+    found = sorted({shard.parent.name for shard in store.folder.glob(f"{_HASH}/{_SHARD}")})
+    if not found:
+        raise FileNotFoundError(f"{store.folder} holds no stored results of a {study}")
+    columns = [name for name in SCHEMA.names if name != "seed"]
+    tables = {
+        series: store.read(series, columns).reset_index()[SCHEMA.names] if study == "sweep" else store.read_one(series)
+        for series in found
+    }
+    return pd.concat(tables, names=["series", None]).reset_index("series").reset_index(drop=True)
 
 
 def _name(content: bytes) -> str:

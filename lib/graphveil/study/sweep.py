@@ -1,5 +1,6 @@
 """Running a plan: find the trials that the store lacks, run those, and read the table back."""
 
+import hashlib
 import inspect
 import itertools
 import math
@@ -7,9 +8,11 @@ import tempfile
 import time
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import cloudpickle
 import numpy as np
 import pandas as pd
 
@@ -143,7 +146,7 @@ class Run:
         common = fingerprint(self.code, scene.name, graph.fingerprint, graph.membership.tolist(), model)
         arms = [(CLEAN, None, clean), *itertools.product(plan.methods, plan.p, [edited])]
         return [
-            Series(fingerprint(common, method, p, _outside_source(method)), scene, method, p, rows)
+            Series(fingerprint(common, method, p, _outside_code(method)), scene, method, p, rows)
             for method, p, rows in arms
             if len(rows)
         ]
@@ -160,10 +163,10 @@ class Run:
             # Longer tasks in a long run keep the shards few; shorter ones in a short run keep all workers busy.
             size = batch * min(max(count // (batch * _SHARDS_WANTED), 1), _MAX_BATCHES_PER_TASK)
             size = min(size, math.ceil(count / pool.workers))
-            rest = series.trials
+            rest, function = series.trials, METHODS.get(series.method, CLEAN)
             while len(rest):
                 take = math.ceil(len(rest) / math.ceil(len(rest) / size) * next(shares))
-                yield Task(series.key, self.code, series.scene, series.method, series.p, rest[:take], batch)
+                yield Task(series.key, self.code, series.scene, series.method, function, series.p, rest[:take], batch)
                 rest = rest[take:]
 
 
@@ -171,10 +174,14 @@ def _count(series: list[Series]) -> int:
     return sum(len(each.trials) for each in series)
 
 
-def _outside_source(method: str) -> str:
-    """The source of a method that was registered from outside the package, which the code version cannot cover."""
-    function = METHODS.get(method)
-    if function is None or function.__module__.startswith("graphveil.hiding."):
+def _outside_code(method: str) -> str:
+    """A hash of a method that was registered from outside the package, which the code version cannot cover."""
+    if (function := METHODS.get(method)) is None:
         return ""
-    module = inspect.getmodule(function)
-    return inspect.getsource(module if module and hasattr(module, "__file__") else function)
+    if function.__module__.startswith("graphveil.") and getattr(function, "__name__", "") == method:
+        return ""
+    # A pickle holds bound values, and the code of a script's or notebook's functions; a module's, only by name.
+    inner = function.func if isinstance(function, partial) else function
+    file = getattr(inspect.getmodule(inner), "__file__", None)
+    source = Path(file).read_bytes() if file and inner.__module__ != "__main__" else b""
+    return hashlib.sha256(cloudpickle.dumps(function) + source).hexdigest()

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -19,6 +19,7 @@ from graphveil.version import require_version
 if TYPE_CHECKING:
     from graphveil.study.scenes import Scene
 
+Method = str | Callable[..., Edits]
 CLEAN = "none"  # The method of a trial at budget 0, which all methods share.
 RESULTS = ["edits", "feature_rows", "m1", "m2", "ecs", "clusters"]
 
@@ -45,16 +46,17 @@ def fingerprint(*values: Any) -> str:
     return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()[:24]
 
 
-def edits_for(scene: "Scene", method: str, p: float | None, trials: pd.DataFrame) -> list[Edits]:
+def edits_for(scene: "Scene", method: Method, p: float | None, trials: pd.DataFrame) -> list[Edits]:
     """The edits of rows of :func:`grid`."""
     if method == CLEAN:
         return [Edits()] * len(trials)
+    hide = METHODS[method] if isinstance(method, str) else method
     rounding: Rounding = "floor" if scene.name["setup"] == "printed" else "nearest"
     groups = {
         target: group_of(scene.graph, scene.graph.members(target)) for target in trials["target"].unique().tolist()
     }
     return [
-        METHODS[method](
+        hide(
             scene.graph,
             groups[target].members,
             n_edits=groups[target].allowance(budget, None, rounding),
@@ -73,6 +75,7 @@ class Task:
     code: str
     scene: "Scene"
     method: str
+    function: Method  # It travels with the task, since a worker may not have it registered.
     p: float | None
     trials: pd.DataFrame
     batch: int
@@ -87,7 +90,7 @@ class Task:
         return self.series, table.assign(**self.scene.name, method=self.method, p=self.p, **about)
 
     def _results(self, trials: pd.DataFrame) -> pd.DataFrame:
-        graph, edits = self.scene.graph, edits_for(self.scene, self.method, self.p, trials)
+        graph, edits = self.scene.graph, edits_for(self.scene, self.function, self.p, trials)
         labels = train_batch(self.scene.model, graph, edits, trials["seed"].to_numpy())
         hidden = np.empty((2, len(trials)))
         for target, rows in trials.groupby("target").indices.items():

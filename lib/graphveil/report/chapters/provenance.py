@@ -8,9 +8,9 @@ import pandas as pd
 from graphveil.data.networks import downloaded
 from graphveil.paths import recorded_folder
 from graphveil.report import views
-from graphveil.report.chapter import quote, recorded_run
+from graphveil.report.chapter import recorded_run
 from graphveil.report.words import listed, name
-from graphveil.study.recorded import LIBRARIES, hardware, library_versions
+from graphveil.study.recorded import LIBRARIES, hardware, library_versions, read_recorded
 from graphveil.version import RELEASE, code_version
 
 _BOOK_LIBRARIES = ("torch-geometric", "scikit-learn", "shap", "altair", "jupyter-book", "papermill")
@@ -39,11 +39,12 @@ def show_build() -> None:
 def show_recorded_runs() -> None:
     tabs = {}
     for file in sorted(recorded_folder().glob("*.parquet")):
-        stamp = recorded_run(file.stem).stamp
+        stamp = read_recorded(file).stamp
+        stored = stamp["trials"] - stamp["computed"]
         settings = {key: value for key, value in stamp["parameters"].items() if value not in (None, [], {})}
         facts = {
             "Command": stamp["command"],
-            "Work": f"{stamp['computed']:,} of {stamp['trials']:,} {stamp.get('unit', 'trials')} (the rest were stored)",
+            "Work": f"{stamp['trials']:,} {stamp.get('unit', 'trials')}, of which {stored:,} were stored already",
             "Duration": f"{timedelta(seconds=round(stamp['seconds']))}, on {stamp['date']}",
             "Hardware": stamp["hardware"],
             "graphveil": f"{stamp['release']}, code version {stamp['code']}",
@@ -55,10 +56,6 @@ def show_recorded_runs() -> None:
 
 
 def show_calibration() -> None:
-    graphs = recorded_run("dice_study").summary.groupby(["min_community", "mu"])["target"].nunique()
-    quote(
-        {"communities": listed([" or ".join(map(str, sorted(set(row)))) for _, row in graphs.groupby("min_community")])}
-    )
     dice, rows = recorded_run("dice_study").summary.query("p == 0.5 and budget > 0"), []
     for (mu, sigma_c, smallest, target, budget), trials, *theirs in _AUTHORS:
         cells = dice[

@@ -2,19 +2,29 @@
 
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from graphveil.data import networks
-from graphveil.measures.scores import modularity
 from graphveil.report import charts, views
+from graphveil.report.chapter import recorded_run, results_of
 from graphveil.report.chapters.dice_study import HIDING
 from graphveil.report.chapters.fcom_dice import median_gain
-from graphveil.report.words import MISSING, interval, listed, name, number
+from graphveil.report.words import interval, listed, name, number
 from graphveil.study import statistics as stats
 from graphveil.study.plan import Plan
 
 SETTING = ["network", "sigma_c"]
+_STATISTICS = {
+    "nodes": ("Nodes", ",.0f"),
+    "edges": ("Edges", ",.0f"),
+    "density": ("Density", ".4f"),
+    "original_features": ("Original features", ",.0f"),
+    "provided_labels": ("Provided labels", ".0f"),
+    "provided_modularity": ("Modularity of the provided labels", ".3f"),
+    "communities": ("Consensus communities", ".0f"),
+    "possible_targets": ("Those with two nodes or more", ".0f"),
+    "consensus_modularity": ("Modularity of the consensus", ".3f"),
+}
 
 
 def available(plan: Plan) -> Plan:
@@ -34,27 +44,21 @@ def available(plan: Plan) -> Plan:
     return plan.but(networks=used)
 
 
+def measure_networks(plan: Plan) -> pd.DataFrame:
+    return results_of({"study": "network_statistics", "networks": plan.networks})
+
+
 def show_statistics(plan: Plan) -> None:
-    views.show("networks", {"This build": statistics_table(plan.networks)}, "The networks (the paper's Table 4)")
+    runs = {"This build": measure_networks(plan), "Recorded run": recorded_run("network_statistics").summary}
+    tables = {label: _statistics_table(table) for label, table in runs.items()}
+    views.show("networks", tables, "The networks (the paper's Table 4)")
 
 
-def statistics_table(names: list[str]) -> pd.DataFrame:
-    columns = {}
-    for each in names:
-        provided, graph = networks.as_provided(each), networks.load(each)
-        labelled, n = provided.communities is not None, graph.n_nodes
-        columns[name(each)] = {
-            "Nodes": f"{n:,}",
-            "Edges": f"{graph.n_edges:,}",
-            "Density": number(2 * graph.n_edges / (n * (n - 1)), ".4f"),
-            "Original features": MISSING if graph.features is None else f"{graph.features.shape[1]:,}",
-            "Provided labels": len(provided.labels) if labelled else MISSING,
-            "Modularity of the provided labels": number(modularity(provided)) if labelled else MISSING,
-            "Consensus communities": len(graph.labels),
-            "Those with two nodes or more": (np.bincount(graph.membership) > 1).sum(),
-            "Modularity of the consensus": number(modularity(graph)),
-        }
-    return pd.DataFrame(columns).reset_index(names="Statistic")
+def _statistics_table(table: pd.DataFrame) -> pd.DataFrame:
+    return pd.DataFrame(
+        {"Statistic": label} | {name(row["network"]): number(row[key], style) for row in table.to_dict("records")}
+        for key, (label, style) in _STATISTICS.items()
+    )
 
 
 def clean_detector(summary: pd.DataFrame) -> Any:

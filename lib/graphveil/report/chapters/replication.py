@@ -7,9 +7,17 @@ from typing import Any
 import pandas as pd
 
 from graphveil.data.networks import DATASETS
-from graphveil.paths import store_folder
 from graphveil.report import charts, verdicts, views
-from graphveil.report.chapter import Chapter, Source, check, recorded_run, summary_of, trial_count, with_baseline
+from graphveil.report.chapter import (
+    Chapter,
+    Source,
+    check,
+    recorded_run,
+    results_of,
+    summary_of,
+    trial_count,
+    with_baseline,
+)
 from graphveil.report.chapters import hidability, real_networks
 from graphveil.report.words import interval, listed, name
 from graphveil.study import paper_claims, structure
@@ -53,8 +61,9 @@ class Runs:
     @cached_property
     def claims(self) -> list[Claim]:
         return [
-            *paper_claims.reproduction_claims(self.analyses[THEIRS].forests),
             *self.conclusions["Published"],
+            *paper_claims.reproduction_claims(self.analyses[THEIRS].forests),
+            *paper_claims.graph_claims(self.summaries["network_statistics"]),
             *paper_claims.real_network_claims(self.summaries["real_networks"]),
         ]
 
@@ -75,19 +84,19 @@ def run(plan: Plan) -> Chapter:
         "renumbering": real.but(sigma_c=1, methods=[*BOTH, "renumbered"], budgets=[0, 0.01], repeats=1),
     }
     build = {key: summary_of(each) for key, each in plans.items()}
-    past = {key: recorded_run(key) for key in [*plans, "structure"]}
-    checks = {key: check(build[key], plans[key], past[key]) for key in plans}
-    for key, (sentence, disagrees) in checks.items():
+    for key, each in plans.items():
+        sentence, disagrees = check(build[key], each, recorded_run(key))
         if disagrees:
             views.note(f"The run {key}. {sentence}", warning=True)
 
     nearest = min(map(float, half.sigma_c), key=lambda sigma_c: abs(sigma_c - 1))
-    shape = half.but(sigma_c=nearest, repeats=1).model_dump(exclude={"study"})
-    measured = structure.StructureRun(structure.StructurePlan(**shape), store_folder())
-    measured.complete()
-    build["structure"] = measured.summary()
-    sides = (build, {key: each.summary for key, each in past.items()})
-    return Chapter(*(Source(Runs(side), _trials(side)) for side in sides), recorded_first=True)
+    build["structure"] = results_of(half.but(sigma_c=nearest, repeats=1).model_dump() | {"study": "structure"})
+    build["network_statistics"] = real_networks.measure_networks(real)
+    recorded = {key: recorded_run(key).summary for key in build}
+    ours, theirs = (
+        Source(Runs(side), trial_count(pd.concat(side[key] for key in plans))) for side in (build, recorded)
+    )
+    return Chapter(ours, theirs, recorded_first=True)
 
 
 def part(chapter: Chapter, key: str) -> Chapter:
@@ -207,7 +216,3 @@ def numbers(runs: Runs) -> dict[str, str]:
     styles = dict(zip(structure.MEASURES, (".0%", ".1%", ".3f", ".2f"), strict=True))
     texts |= {key: format(abs(fcom[key].iloc[-1]), style) for key, style in styles.items()}
     return texts | {"leiden_clean": f"{fcom['leiden_outside'].iloc[0]:.2f}"}
-
-
-def _trials(summaries: dict[str, pd.DataFrame]) -> int:
-    return trial_count(pd.concat(summary for key, summary in summaries.items() if key != "structure"))

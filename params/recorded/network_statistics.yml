@@ -1,0 +1,2 @@
+study: network_statistics
+networks: [wiki, facebook, bitcoin]
