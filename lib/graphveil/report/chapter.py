@@ -39,7 +39,7 @@ def recorded_run(name: str) -> Recorded:
     summary, stamp = read_recorded(recorded_folder() / f"{name}.parquet")
     if name == "fcom_dice":
         dice = recorded_run("dice_study").summary
-        dice = dice[dice["budget"].isin(summary["budget"]) & dice["p"].isin(summary["p"])]
+        dice = dice[dice["budget"].isin([0, *summary["budget"].unique()]) & dice["p"].isin(summary["p"])]
         own = summary[(summary["method"] == name) & (summary["budget"] > 0)]
         summary = pd.concat([dice, dice[dice["budget"] == 0].assign(method=name), own], ignore_index=True)
     return Recorded(summary, stamp)

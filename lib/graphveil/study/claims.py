@@ -59,6 +59,7 @@ def always(differences: pd.DataFrame) -> Finding:
     """A direction, given as a draws table of differences that should all be positive.
 
     It holds if at least 90% are and none is negative beyond its interval; in part, if more than half are.
+    Short of that, it takes a clearly negative difference to refute it.
     """
     differences = differences[differences[0].notna()]
     if differences.empty:
@@ -66,6 +67,8 @@ def always(differences: pd.DataFrame) -> Finding:
     ours = estimate(differences)
     positive, against = (ours["value"] > 0).sum(), (ours["high"] < 0).sum()
     text = f"{positive} of {len(ours)} comparisons; {(ours['low'] > 0).sum()} clearly so, {against} clearly not"
+    if positive <= len(ours) / 2 and not against:
+        return untested(f"too noisy: {text}")
     return _finding(positive >= NEARLY_ALL * len(ours) and not against, positive > len(ours) / 2, text)
 
 

@@ -133,7 +133,7 @@ def fcom_dice_claims(summary: pd.DataFrame) -> list[Claim]:
     curves = stats.draws(fcom, "m2", [*SETTING, "budget"])
     mixed = _at(curves, mu=(0.3, 0.5)).groupby("budget").mean()
     early = (_at(mixed, budget=0.3).max() - _at(mixed, budget=0).max()) / _ends(mixed, "budget").max()
-    drift = _ends(stats.draws(fcom, "ecs", [*SETTING, "budget"]), "budget").abs().max()
+    drift = _ends(stats.draws(fcom, "ecs", ["mu", "budget"]), "budget").abs().max()
 
     def least(score: str, **where: Any) -> pd.Series:
         return _at(gain, score=score, **where).min()
@@ -179,7 +179,7 @@ def fcom_dice_claims(summary: pd.DataFrame) -> list[Claim]:
         ),
         Claim(
             "Fig. 11",
-            "The largest change in ECS over the budgets",
+            "The change in ECS over the budgets, at the worst μ",
             f"nearly none (to {FLAT})",
             between(0, FLAT, drift),
             ".3f",

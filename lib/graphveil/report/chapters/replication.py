@@ -163,7 +163,7 @@ def real_gains(summary: pd.DataFrame) -> pd.DataFrame:
     by = ["network", "features"]
     columns = {
         "Clean ECS": stats.draws(rows[rows["budget"] == 0], "ecs", by),
-        "Clean M2": stats.draws(rows[rows["budget"] == 0], "m2", by),
+        "Clean M2": stats.draws(rows[rows["budget"] == 0], "m2", by).clip(0, 1),
     } | {f"{score.upper()}, FCom-DICE − DICE": stats.difference(stats.edited(rows), score, by) for score in HIDING}
     table = pd.DataFrame(
         {
