@@ -8,7 +8,9 @@ parts:
       - file: hidability
       - file: fcom_dice
       - file: real_networks
+      - file: replication
       - file: ethics
+      - file: provenance
       - file: references
   - caption: Guide
     chapters:

@@ -34,7 +34,8 @@ def test_a_range(ours, verdict):
 
 
 @pytest.mark.parametrize(
-    ("negatives", "spread", "verdict"), [(1, 2, HOLDS), (1, 0, IN_PART), (2, 2, IN_PART), (5, 2, FAILS)]
+    ("negatives", "spread", "verdict"),
+    [(1, 2, HOLDS), (1, 0, IN_PART), (2, 2, IN_PART), (5, 0, FAILS), (5, 2, UNTESTED)],
 )
 def test_a_direction(negatives, spread, verdict):
     rows = [draws(-1 if row < negatives else 1, spread) for row in range(10)]

@@ -48,21 +48,19 @@ class Runs:
 
     @cached_property
     def conclusions(self) -> dict[str, list[Claim]]:
-        """The claims about LFR graphs, as published and under each variant."""
-
-        def test(dice: pd.DataFrame, both: pd.DataFrame, analysis: hidability.Analysis) -> list[Claim]:
-            ranking = paper_claims.ranking_claims(analysis.forests)
-            return [*paper_claims.dice_claims(dice), *ranking, *paper_claims.fcom_dice_claims(both)]
-
-        runs = self.summaries
-        variants = {label: test(runs[key], runs[key], hidability.analyse(runs[key])) for key, label in VARIANTS.items()}
-        return {"Published": test(runs["dice_study"], runs["fcom_dice"], self.analyses[OURS])} | variants
+        """The claims about the two methods on LFR graphs, as published and under each variant."""
+        sources = {"Published": ("dice_study", "fcom_dice")} | {label: (key, key) for key, label in VARIANTS.items()}
+        return {
+            label: paper_claims.dice_claims(self.summaries[dice]) + paper_claims.fcom_dice_claims(self.summaries[both])
+            for label, (dice, both) in sources.items()
+        }
 
     @cached_property
     def claims(self) -> list[Claim]:
         return [
             *self.conclusions["Published"],
             *paper_claims.reproduction_claims(self.analyses[THEIRS].forests),
+            *paper_claims.ranking_claims(self.analyses[OURS].forests),
             *paper_claims.graph_claims(self.summaries["network_statistics"]),
             *paper_claims.real_network_claims(self.summaries["real_networks"]),
         ]
