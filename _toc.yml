@@ -9,6 +9,7 @@ parts:
       - file: fcom_dice
       - file: real_networks
       - file: replication
+      - file: stealth
       - file: ethics
       - file: provenance
       - file: references
@@ -17,6 +18,7 @@ parts:
       - file: guide/running
       - file: guide/parameters
       - file: guide/library
+      - file: guide/stealth
       - file: guide/api
       - file: guide/results
       - file: guide/cluster

@@ -10,6 +10,10 @@ MODULES = {
     "lfr": "trials",
     "real": "trials",
     "scale": "scale",
+    "flip": "stealth",
+    "attack_memory": "stealth",
+    "edge_trial": "stealth",
+    "prognn": "prognn",
     "functions": "functions",
     "interfaces": "interfaces",
 }

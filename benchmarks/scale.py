@@ -18,6 +18,10 @@ def scale() -> Iterator[dict[str, Any]]:
             yield process.submit(_once, n).result()
 
 
+def peak_gb() -> float:
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e9 if sys.platform == "darwin" else 1e9 / 1024)
+
+
 def _once(n: int) -> dict[str, Any]:
     small = gv.lfr(n=200)
     gv.DMoN(k=2, steps=1).detect(small.apply(gv.fcom_dice(small, [0], n_edits=2)))  # Import and compile.
@@ -36,6 +40,5 @@ def _once(n: int) -> dict[str, Any]:
     }
     marks.append(time.perf_counter())
     stages = {f"{stage} s": marks[i + 1] - marks[i] for i, stage in enumerate(("generate", "edit", "train", "score"))}
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e9 if sys.platform == "darwin" else 1e9 / 1024)
     size = {"nodes": n, "edges": graph.n_edges, "k": len(graph.labels)}
-    return size | stages | {"total s": marks[-1] - marks[0], "peak GB": peak} | scores
+    return size | stages | {"total s": marks[-1] - marks[0], "peak GB": peak_gb()} | scores

@@ -21,6 +21,12 @@ def device(request):
     return request.param
 
 
+@pytest.fixture(scope="session")
+def task():
+    """Three classes on 150 nodes."""
+    return gv.Task.split(gv.lfr(150, 0.15, 0.4, average_degree=5, min_community=40, max_community=60))
+
+
 @pytest.fixture
 def triangles():
     """Two triangles joined by an edge."""

@@ -4,6 +4,8 @@ import dataclasses
 import functools
 import http.server
 import io
+import pickle
+import shutil
 import threading
 import zipfile
 
@@ -12,7 +14,8 @@ import pytest
 from scipy import sparse
 
 import graphveil as gv
-from graphveil.data import download, networks
+from graphveil.data import download, networks, planetoid
+from graphveil.paths import data_folder
 
 
 @pytest.mark.data
@@ -59,6 +62,7 @@ def serve(tmp_path, monkeypatch):
     threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
     monkeypatch.setenv("GRAPHVEIL_DATA", str(tmp_path / "data"))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setattr(download, "PLANETOID", f"http://127.0.0.1:{server.server_port}/")
 
     def offer(name, *archives):
         for index, content in enumerate(archives):
@@ -108,3 +112,32 @@ def test_a_bad_download_is_named_and_leaves_nothing(serve, content, message):
     with pytest.raises((OSError, ValueError), match=message):
         download.download("wiki", root)
     assert not [path for path in root.rglob("*") if path.is_file()]
+
+
+CITATIONS = {name: data_folder() / dataset.folder for name, dataset in networks.CITATIONS.items()}
+needs_citations = pytest.mark.skipif(
+    not {"cora", "citeseer"} <= set(networks.downloaded(networks.CITATIONS)), reason="needs Cora and CiteSeer"
+)
+
+
+@needs_citations
+@pytest.mark.parametrize("name", ["Cora", "CiteSeer"])
+def test_a_citation_network_downloads_and_is_the_one_that_pyg_reads(serve, tmp_path, name):
+    from torch_geometric.io import read_planetoid_data
+
+    shutil.copytree(CITATIONS[name.lower()], tmp_path, dirs_exist_ok=True, copy_function=shutil.copyfile)
+    tmp_path.chmod(0o700)
+    assert download.download(name.lower(), tmp_path / "data")
+    ours, theirs = gv.Task.load(name), read_planetoid_data(str(tmp_path), name)
+    assert ours.graph.fingerprint == gv.Graph.from_pyg(theirs).fingerprint
+    assert ours.classes.tolist() == theirs.y.tolist()
+    for nodes, mask in ((ours.train, "train_mask"), (ours.validation, "val_mask"), (ours.test, "test_mask")):
+        assert nodes.tolist() == np.flatnonzero(theirs[mask]).tolist()
+
+
+def test_a_downloaded_pickle_may_hold_only_data(serve, tmp_path):
+    for file in planetoid.files("pubmed"):
+        (tmp_path / file).write_bytes(pickle.dumps(functools.partial(print)))
+    with pytest.raises(ValueError, match=r"cannot read ind\.pubmed\.x.*functools\.partial, which is not data"):
+        download.download("pubmed", tmp_path / "data")
+    assert not [path for path in (tmp_path / "data").rglob("*") if path.is_file()]

@@ -23,6 +23,13 @@ if TYPE_CHECKING:
     from graphveil.measures.scores import m1 as m1
     from graphveil.measures.scores import m2 as m2
     from graphveil.measures.scores import modularity as modularity
+    from graphveil.stealth.lipschitz import embedding_change as embedding_change
+    from graphveil.stealth.metattack import metattack as metattack
+    from graphveil.stealth.neutral import class_density as class_density
+    from graphveil.stealth.neutral import neutral_edges as neutral_edges
+    from graphveil.stealth.primed import primed_metattack as primed_metattack
+    from graphveil.stealth.task import Task as Task
+    from graphveil.stealth.victim import Victim as Victim
     from graphveil.study.store import read_store as read_store
     from graphveil.study.summary import summarize as summarize
     from graphveil.study.sweep import sweep as sweep
@@ -44,6 +51,13 @@ _MODULES = {
     "m2": "measures.scores",
     "modularity": "measures.scores",
     "paper_lfr": "data.paper",
+    "Task": "stealth.task",
+    "Victim": "stealth.victim",
+    "class_density": "stealth.neutral",
+    "embedding_change": "stealth.lipschitz",
+    "metattack": "stealth.metattack",
+    "neutral_edges": "stealth.neutral",
+    "primed_metattack": "stealth.primed",
     "read_store": "study.store",
     "summarize": "study.summary",
     "sweep": "study.sweep",

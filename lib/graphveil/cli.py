@@ -55,15 +55,19 @@ def run(
 
 @app.command()
 def data(
-    names: Annotated[list[str] | None, typer.Argument(help="wiki, facebook or bitcoin. [default: all three]")] = None,
+    names: Annotated[
+        list[str] | None,
+        typer.Argument(help="wiki, facebook, bitcoin, cora, citeseer or pubmed. [default: all but pubmed]"),
+    ] = None,
 ) -> None:
-    """Download the paper's real networks into GRAPHVEIL_DATA, or the folder data."""
+    """Download real networks into GRAPHVEIL_DATA, or the folder data."""
     from graphveil.data.download import download
-    from graphveil.data.networks import DATASETS
+    from graphveil.data.networks import CITATIONS, DATASETS
 
-    if unknown := set(names or ()) - set(DATASETS):
-        raise ValueError(f"there is no network {min(unknown)!r} to download; choose from {', '.join(DATASETS)}")
-    for name in names or DATASETS:
+    known = [*DATASETS, *CITATIONS]
+    if unknown := set(names or ()) - set(known):
+        raise ValueError(f"there is no network {min(unknown)!r} to download; choose from {', '.join(known)}")
+    for name in names or [name for name in known if name != "pubmed"]:
         typer.echo(f"{name}: {'downloaded to' if download(name, data_folder()) else 'already in'} {data_folder()}")
 
 

@@ -1,4 +1,4 @@
-"""Fetching the paper's real networks. Nothing else in the package touches the network."""
+"""Fetching the real networks. Nothing else in the package touches the network."""
 
 import shutil
 import tempfile
@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 
 from tqdm import tqdm
 
-from graphveil.data.networks import BITCOIN_FEATURES, DATASETS
+from graphveil.data.networks import BITCOIN_FEATURES, CITATIONS, DATASETS
 
 # The archives that PyG's AttributedGraphDataset and EllipticBitcoinDataset use.
 _DRIVE = "https://drive.usercontent.google.com/download?confirm=t&id="
@@ -22,6 +22,8 @@ ARCHIVES = {
         for part in ("classes", "edgelist", "features")
     ],
 }
+# Planetoid's files are served one by one.
+PLANETOID = "https://raw.githubusercontent.com/kimiyoung/planetoid/af6abf468a772cc055bec88c52e4d6f51b7c37e3/data/"
 
 
 def download(name: str, root: Path) -> bool:
@@ -29,7 +31,7 @@ def download(name: str, root: Path) -> bool:
 
     Its files move into place only after they have been read and have given the expected counts.
     """
-    dataset = DATASETS[name]
+    dataset = (DATASETS | CITATIONS)[name]
     folder = root / dataset.folder
     if dataset.is_in(folder):
         dataset.read(folder)
@@ -38,9 +40,13 @@ def download(name: str, root: Path) -> bool:
     with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".download-") as scratch:
         staged = Path(scratch) / name
         staged.mkdir()
-        for url in ARCHIVES[name]:
+        for url in ARCHIVES.get(name) or [PLANETOID + file for file in dataset.files]:
             try:
-                _extract(_fetch(url, Path(scratch) / "archive.zip", name), (*dataset.files, BITCOIN_FEATURES), staged)
+                if name in CITATIONS:
+                    _fetch(url, staged / url.removeprefix(PLANETOID), name)
+                else:
+                    archive = _fetch(url, Path(scratch) / "archive.zip", name)
+                    _extract(archive, (*dataset.files, BITCOIN_FEATURES), staged)
             except (OSError, HTTPException, zipfile.BadZipFile) as error:
                 raise OSError(f"could not get {name} from {url}: {error}") from error
         if not dataset.is_in(staged):

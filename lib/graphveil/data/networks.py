@@ -1,8 +1,8 @@
-"""Named real networks: the paper's three from the data folder, and small ones that ship with NetworkX."""
+"""Named real networks: the paper's and the poster's from the data folder, and small ones from NetworkX."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 
 import networkx as nx
@@ -11,6 +11,7 @@ import pandas as pd
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
+from graphveil.data import planetoid
 from graphveil.data.features import with_gaussian_features
 from graphveil.data.paper import FEATURE_SEED
 from graphveil.detection.consensus import consensus_louvain
@@ -44,7 +45,7 @@ def _read_elliptic(folder: Path) -> Graph:
 
 @dataclass(frozen=True)
 class Dataset:
-    """One of the paper's networks: where its files lie, and the counts of its Table 4 that they must give."""
+    """A network to download: where its files lie, and the published counts that they must give."""
 
     folder: str
     files: tuple[str, ...]
@@ -75,17 +76,25 @@ DATASETS = {
     "facebook": Dataset("pyg/facebook/raw", _ATTRIBUTED_FILES, _read_attributed, 4039, 88234, 1283),
     "bitcoin": Dataset("elliptic_step1", _ELLIPTIC_FILES, _read_elliptic, 7880, 9164, 165),
 }
+CITATIONS = {
+    name: Dataset(f"pyg/{folder}/raw", planetoid.files(name), partial(planetoid.read_graph, name), *counts)
+    for name, folder, counts in (
+        ("cora", "Cora", (2708, 5278, 1433)),
+        ("citeseer", "CiteSeer", (3327, 4552, 3703)),
+        ("pubmed", "PubMed", (19717, 44324, 500)),
+    )
+}
 BUILT_IN: dict[str, Callable[[], Graph]] = {
     "karate": lambda: Graph.from_networkx(nx.karate_club_graph(), communities="club"),
     "les_miserables": lambda: Graph.from_networkx(nx.les_miserables_graph()),
     "southern_women": lambda: Graph.from_networkx(nx.davis_southern_women_graph()),
 }
-NETWORKS = (*DATASETS, *BUILT_IN)
+NETWORKS = (*DATASETS, *CITATIONS, *BUILT_IN)
 
 
-def downloaded() -> list[str]:
-    """Which of the paper's networks the data folder holds."""
-    return [name for name, dataset in DATASETS.items() if dataset.is_in(data_folder() / dataset.folder)]
+def downloaded(among: dict[str, Dataset] = DATASETS) -> list[str]:
+    """Which of the paper's networks, or of some others, the data folder holds."""
+    return [name for name, dataset in among.items() if dataset.is_in(data_folder() / dataset.folder)]
 
 
 def as_provided(name: str) -> Graph:
@@ -97,8 +106,9 @@ def load(name: str, sigma_c: float | None = None, *, feature_seed: int | None = 
     """A real network, with consensus Louvain communities as in the paper.
 
     Args:
-        name: ``wiki``, ``facebook`` or ``bitcoin``, which ``graphveil data`` downloads; or ``karate``,
-            ``les_miserables`` or ``southern_women``, which need no download and have no features of their own.
+        name: ``wiki``, ``facebook``, ``bitcoin``, ``cora``, ``citeseer`` or ``pubmed``, which ``graphveil data``
+            downloads; or ``karate``, ``les_miserables`` or ``southern_women``, which need no download and have no
+            features of their own.
         sigma_c: replace the original features by 64 Gaussian ones whose centroids have this variance.
     """
     graph = _with_consensus(as_provided(name.lower()))
@@ -112,12 +122,12 @@ def load(name: str, sigma_c: float | None = None, *, feature_seed: int | None = 
 def _read(name: str, root: Path) -> Graph:
     if name in BUILT_IN:
         return BUILT_IN[name]()
-    if name not in DATASETS:
+    if name not in NETWORKS:
         raise ValueError(f"there is no network {name!r}; choose from {', '.join(NETWORKS)}")
-    dataset = DATASETS[name]
+    dataset = (DATASETS | CITATIONS)[name]
     if not dataset.is_in(root / dataset.folder):
         raise FileNotFoundError(
-            f"{name} is not in {root}; run `make data` or `graphveil data`, or point GRAPHVEIL_DATA at its folder"
+            f"{name} is not in {root}; run `make data` or `graphveil data {name}`, or point GRAPHVEIL_DATA at it"
         )
     return dataset.read(root / dataset.folder)
 

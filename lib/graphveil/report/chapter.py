@@ -126,7 +126,8 @@ class Chapter:
     def show(self, make: Callable[[Any], Any], title: str = "") -> None:
         """Display the chart or table that ``make`` returns for each run."""
         runs = [("This build", self.build), ("Recorded run", self.recorded)][:: -1 if self.recorded_first else 1]
-        views.show(make.__name__, {f"{label}: {run.trials:,} trials": make(run.data) for label, run in runs}, title)
+        tabs = {f"{label}: {run.trials:,} trial{'s' * (run.trials != 1)}": make(run.data) for label, run in runs}
+        views.show(make.__name__, tabs, title)
 
     def quote(self, make: Callable[[Any], dict[str, str]]) -> None:
         """Let the prose use the texts that ``make`` returns: ``key`` for this build, and ``key_recorded``."""

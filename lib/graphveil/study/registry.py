@@ -12,6 +12,7 @@ STUDIES = {
         "graphveil.study.network_statistics:NetworksRun",
     ),
     "structure": ("graphveil.study.structure:StructurePlan", "graphveil.study.structure:StructureRun"),
+    "stealth": ("graphveil.stealth.plan:StealthPlan", "graphveil.stealth.study:StealthRun"),
 }
 
 
