@@ -34,7 +34,7 @@ def experiment(table: pd.DataFrame, name: str) -> pd.DataFrame:
         rows[kind] *= 100
         rows[f"{kind}_change"] = rows[kind] - rows.groupby([*CURVE, "seed"])[kind].transform("first")
     return rows.assign(
-        reached=100 * rows["edits"] / rows["graph_edges"],
+        reached=(100 * rows["edits"] / rows["graph_edges"]).round(1),
         drift=100 * rows["drift"],
         miss_rate=100 * (1 - rows["edits"] / rows["attempts"]),
     )
