@@ -20,7 +20,7 @@ from graphveil.report.chapter import (
 )
 from graphveil.report.chapters import hidability, real_networks
 from graphveil.report.words import interval, listed, name
-from graphveil.study import paper_claims, structure
+from graphveil.study import paper_claims, poster_claims, structure
 from graphveil.study import statistics as stats
 from graphveil.study.claims import Claim, Verdict
 from graphveil.study.paper_claims import HIDING
@@ -90,7 +90,7 @@ def run(plan: Plan) -> Chapter:
     nearest = min(map(float, half.sigma_c), key=lambda sigma_c: abs(sigma_c - 1))
     build["structure"] = results_of(half.but(sigma_c=nearest, repeats=1).model_dump() | {"study": "structure"})
     build["network_statistics"] = real_networks.measure_networks(real)
-    recorded = {key: recorded_run(key).summary for key in build}
+    recorded = {key: recorded_run(key).summary for key in [*build, "stealth"]}
     ours, theirs = (
         Source(Runs(side), trial_count(pd.concat(side[key] for key in plans))) for side in (build, recorded)
     )
@@ -102,7 +102,8 @@ def part(chapter: Chapter, key: str) -> Chapter:
 
 
 def claims(runs: Runs) -> pd.DataFrame:
-    return verdicts.claims_table(runs.claims)
+    poster = poster_claims.claims(runs.summaries["stealth"]) if "stealth" in runs.summaries else []
+    return verdicts.claims_table([*runs.claims, *poster])
 
 
 def changed_verdicts(runs: Runs) -> pd.DataFrame | str:
