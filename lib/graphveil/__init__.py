@@ -14,9 +14,15 @@ if TYPE_CHECKING:
     from graphveil.data.paper import paper_lfr as paper_lfr
     from graphveil.detection.consensus import consensus_louvain as consensus_louvain
     from graphveil.detection.dmon import DMoN as DMoN
+    from graphveil.detection.pooling import DiffPool as DiffPool
+    from graphveil.detection.pooling import MinCutPool as MinCutPool
     from graphveil.edits import Edits as Edits
+    from graphveil.exposure.audit import Audit as Audit
+    from graphveil.exposure.audit import audit as audit
+    from graphveil.exposure.audit import rank_exposure as rank_exposure
     from graphveil.graph import Graph as Graph
     from graphveil.hiding.dice import dice as dice
+    from graphveil.hiding.disperse import disperse as disperse
     from graphveil.hiding.fcom_dice import fcom_dice as fcom_dice
     from graphveil.measures.descriptors import descriptors as descriptors
     from graphveil.measures.scores import ecs as ecs
@@ -37,12 +43,17 @@ if TYPE_CHECKING:
 __version__ = version.RELEASE
 
 _MODULES = {
+    "Audit": "exposure.audit",
     "DMoN": "detection.dmon",
+    "DiffPool": "detection.pooling",
     "Edits": "edits",
     "Graph": "graph",
+    "MinCutPool": "detection.pooling",
+    "audit": "exposure.audit",
     "consensus_louvain": "detection.consensus",
     "descriptors": "measures.descriptors",
     "dice": "hiding.dice",
+    "disperse": "hiding.disperse",
     "ecs": "measures.scores",
     "fcom_dice": "hiding.fcom_dice",
     "lfr": "data.lfr",
@@ -58,6 +69,7 @@ _MODULES = {
     "metattack": "stealth.metattack",
     "neutral_edges": "stealth.neutral",
     "primed_metattack": "stealth.primed",
+    "rank_exposure": "exposure.audit",
     "read_store": "study.store",
     "summarize": "study.summary",
     "sweep": "study.sweep",

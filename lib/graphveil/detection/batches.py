@@ -1,7 +1,7 @@
 """Choosing a device, and cutting any number of fits into batches that suit it."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from importlib.util import find_spec
@@ -17,7 +17,7 @@ from graphveil.detection.cpu import CpuBackend
 from graphveil.detection.dmon import DMoN
 from graphveil.detection.encoder import is_affine
 from graphveil.detection.runtime import ENGINE_SETTINGS
-from graphveil.detection.training import Fits
+from graphveil.detection.training import Fits, Outcome
 from graphveil.edits import Edits
 from graphveil.graph import Graph
 
@@ -66,35 +66,41 @@ def cpu_workers(model: DMoN, graph: Graph) -> int:
     return max(1, min(joblib.cpu_count(), free // (2 * needed)))
 
 
-def cluster(model: DMoN, graph: Graph, edits: Sequence[Edits], seeds: NDArray[np.int64]) -> NDArray[np.int64]:
-    """(fits, n) labels for edited copies of a graph, using the GPU or all cores."""
+def cluster(model: DMoN, graph: Graph, edits: Sequence[Edits], seeds: NDArray[np.int64]) -> Outcome:
+    """The fits to edited copies of a graph, using the GPU or all cores."""
     device = device_for(model)
     workers = cpu_workers(model, graph) if device == "cpu" else 1
     rounds = math.ceil(len(edits) / (workers * batch_size(model, graph, device)))
     parts = np.array_split(np.arange(len(edits)), min(len(edits), rounds * workers))
-    train = partial(train_batch, model, graph)
+    train = partial(_train, model, graph)
     with ThreadPoolExecutor(workers) as pool:
         batches = [[edits[index] for index in part] for part in parts]
-        return np.concatenate(list(pool.map(train, batches, [seeds[part] for part in parts])))
+        return _joined(pool.map(train, batches, [seeds[part] for part in parts]))
 
 
 def train_batch(model: DMoN, graph: Graph, edits: Sequence[Edits], seeds: NDArray[np.int64]) -> NDArray[np.int64]:
     """(fits, n) labels from one batch on one core or GPU. Running out of memory halves the batch."""
+    return _train(model, graph, edits, seeds).labels.numpy()
+
+
+def _train(model: DMoN, graph: Graph, edits: Sequence[Edits], seeds: NDArray[np.int64]) -> Outcome:
     try:
         with ENGINE_SETTINGS, torch.inference_mode():
             backend = _backend(device_for(model))(graph, edits)
-            labels, terms = Fits(model, backend, graph.need_features("DMoN").shape[1], torch.tensor(seeds)).train()
-            if not terms.isfinite().all():
+            outcome = Fits(model, backend, graph.need_features("DMoN").shape[1], torch.tensor(seeds)).train()
+            if not outcome.terms.isfinite().all():
                 raise ValueError("DMoN's loss overflowed; scale the features down or lower the learning rate")
-            return labels.cpu().numpy()
+            return Outcome(*(part.cpu() for part in outcome))
     except (torch.OutOfMemoryError, MemoryError):
         if len(edits) == 1:
             raise
     # Outside the handler, whose traceback holds on to the failed batch.
     backend, half = None, len(edits) // 2  # type: ignore[assignment]
-    return np.concatenate(
-        [train_batch(model, graph, edits[cut], seeds[cut]) for cut in (slice(half), slice(half, None))]
-    )
+    return _joined(_train(model, graph, edits[cut], seeds[cut]) for cut in (slice(half), slice(half, None)))
+
+
+def _joined(outcomes: Iterable[Outcome]) -> Outcome:
+    return Outcome(*map(torch.cat, zip(*outcomes, strict=True)))
 
 
 def _backend(device: str) -> type[Backend]:

@@ -1,4 +1,4 @@
-"""Seeded Louvain and Leiden, from igraph."""
+"""Seeded Louvain, Leiden and Infomap, from igraph."""
 
 import random
 import threading
@@ -38,3 +38,9 @@ def leiden(graph: "igraph.Graph", seed: int) -> NDArray[np.int32]:
     """Leiden's partition under the modularity objective."""
     with _seeded(seed):
         return np.array(graph.community_leiden("modularity").membership, np.int32)
+
+
+def infomap(graph: "igraph.Graph", seed: int) -> NDArray[np.int32]:
+    """The partition from one run of two-level Infomap."""
+    with _seeded(seed):
+        return np.array(graph.community_infomap(trials=1).membership, np.int32)

@@ -86,7 +86,7 @@ class DMoN(Settings):
         for indices in alike.values():
             base = batch[indices[0]]
             edits = [base.edits_to(batch[index]) if batch[index] is not base else Edits() for index in indices]
-            labels.update(zip(indices, cluster(self, base, edits, seeds[indices]), strict=True))
+            labels.update(zip(indices, cluster(self, base, edits, seeds[indices]).labels.numpy(), strict=True))
         rows = [labels[index] for index in range(len(batch))]
         return rows[0] if isinstance(graphs, Graph) else np.stack(rows) if len(alike) == 1 else rows
 

@@ -1,4 +1,4 @@
-"""DMoN's loss and its gradient, from a few small sums over the soft assignments S."""
+"""The clusterers' losses and their gradients, from a few small sums over the soft assignments S."""
 
 import math
 from typing import NamedTuple
@@ -7,8 +7,10 @@ import torch
 from torch import Tensor
 
 from graphveil.detection.dmon import DMoN
+from graphveil.detection.pooling import DiffPool, MinCutPool
 
 _TINY = 1e-12
+_LOG_FLOOR = 1e-15  # PyG adds this before it takes the entropy's logarithm.
 
 
 class Assignment(NamedTuple):
@@ -39,7 +41,8 @@ class Objective:
     """
 
     def __init__(self, model: DMoN, degrees: Tensor, columns: int) -> None:
-        self.model = model
+        self.model, self.degrees = model, degrees
+        self.weights = [1.0, model.collapse, model.orthogonality]  # Of the terms, in the loss.
         self.total = degrees.sum(dim=1, dtype=torch.float64).clamp_(min=1).float()  # 2m
         self.balance = math.sqrt(model.k) / degrees.shape[1]
         self.ideal = torch.diag((torch.arange(columns, device=degrees.device) < model.k) / math.sqrt(model.k))
@@ -49,8 +52,7 @@ class Objective:
     def terms(self, assignment: Assignment, linked: Tensor) -> Tensor:
         """(fits, 3) unweighted modularity, collapse and orthogonality terms, given ``linked`` = AS."""
         soft, gram, volume = assignment
-        inside = (soft.float() * linked).sum(dim=(1, 2))
-        modularity = (volume.square().sum(dim=1) / self.total - inside) / self.total
+        modularity = (volume.square().sum(dim=1) / self.total - _inside(soft, linked)) / self.total
         collapse = self.balance * gram.sum(dim=1).norm(dim=1) - 1
         orthogonality = _norm(gram / _norm(gram) - self.ideal).flatten()
         return torch.stack([modularity, collapse, orthogonality], dim=1)
@@ -67,6 +69,65 @@ class Objective:
             gap.addcmul_(gram, distance.square().div_(length), value=-0.5)
             mixing = torch.addcdiv(mixing, gap, distance.mul_(length), value=2 * model.orthogonality, out=gap)
         return Pull(linked, self.cut, assignment.volume * self.expected, mixing.expand_as(gram).contiguous())
+
+
+class MinCutObjective(Objective):
+    """The modularity term gives way to −tr SᵀAS / tr SᵀDS, as in PyG's ``dense_mincut_pool``."""
+
+    def terms(self, assignment: Assignment, linked: Tensor) -> Tensor:
+        terms = super().terms(assignment, linked)
+        terms[:, 0] = -_inside(assignment.soft, linked) / self._volume(assignment.soft)
+        return terms
+
+    def pull(self, assignment: Assignment, linked: Tensor) -> Pull:
+        soft, shared = assignment.soft, super().pull(assignment, linked)
+        volume = self._volume(soft)
+        share = _inside(soft, linked) / volume
+        linked.addcmul_(soft, (self.degrees * share[:, None])[..., None], value=-1)
+        return Pull(linked, -2 / volume, shared.volume.zero_(), shared.gram)
+
+    def _volume(self, soft: Tensor) -> Tensor:
+        return (soft.float().square().sum(dim=2) * self.degrees).sum(dim=1).clamp_(min=_TINY)
+
+
+class DiffPoolObjective(Objective):
+    """The modularity term gives way to ‖A − SSᵀ‖ / ‖A‖, and the mean entropy of the rows of S is a fourth term.
+
+    They are the losses of PyG's ``dense_diff_pool``. No n × n matrix is needed, since
+    ‖A − SSᵀ‖² = 2m − 2 tr SᵀAS + ‖SᵀS‖².
+    """
+
+    def __init__(self, model: DiffPool, degrees: Tensor, columns: int) -> None:
+        super().__init__(model, degrees, columns)
+        self.weights.append(model.entropy)
+
+    def terms(self, assignment: Assignment, linked: Tensor) -> Tensor:
+        terms, soft = super().terms(assignment, linked), assignment.soft.float()
+        terms[:, 0] = self._link(assignment, linked)
+        entropy = -(soft * (soft + _LOG_FLOOR).log()).sum(dim=2).mean(dim=1, keepdim=True)
+        return torch.cat([terms, entropy], dim=1)
+
+    def pull(self, assignment: Assignment, linked: Tensor) -> Pull:
+        soft, shared = assignment.soft, super().pull(assignment, linked)
+        scale = (2 / (self._link(assignment, linked) * self.total))[:, None, None]
+        # The entropy's gradient is −(log S + 1) / n, and softmax cancels the constant.
+        linked.addcmul_((soft + _LOG_FLOOR).log_(), self.weights[3] / (soft.shape[1] * scale))
+        return Pull(linked, -scale.flatten(), shared.volume.zero_(), shared.gram.addcmul_(assignment.gram, scale))
+
+    def _link(self, assignment: Assignment, linked: Tensor) -> Tensor:
+        squared = self.total - 2 * _inside(assignment.soft, linked) + assignment.gram.square().sum(dim=(1, 2))
+        return (squared / self.total).clamp_(min=_TINY).sqrt_()
+
+
+def objective_of(model: DMoN, degrees: Tensor, columns: int) -> Objective:
+    if isinstance(model, DiffPool):
+        return DiffPoolObjective(model, degrees, columns)
+    return (MinCutObjective if isinstance(model, MinCutPool) else Objective)(model, degrees, columns)
+
+
+def _inside(soft: Tensor, linked: Tensor) -> Tensor:
+    """tr SᵀAS."""
+    return (soft.float() * linked).sum(dim=(1, 2))
 
 
 def _norm(matrices: Tensor) -> Tensor:

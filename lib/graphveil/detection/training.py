@@ -1,4 +1,4 @@
-"""The training loop: many independent DMoN fits, advanced together."""
+"""The training loop: many independent fits, advanced together."""
 
 from typing import NamedTuple
 
@@ -8,14 +8,15 @@ from torch import Tensor
 from graphveil.detection.backend import Backend, padded
 from graphveil.detection.dmon import DMoN
 from graphveil.detection.encoder import AffineEncoder, DeepEncoder, is_affine
-from graphveil.detection.objective import Objective
+from graphveil.detection.objective import objective_of
 from graphveil.detection.randomness import stream_keys
 from graphveil.detection.weights import Weights, layout
 
 
 class Outcome(NamedTuple):
     labels: Tensor  # (fits, n)
-    terms: Tensor  # (fits, 3): see Objective.terms
+    terms: Tensor  # (fits, terms): see Objective.terms
+    loss: Tensor  # (fits,) their weighted sum
 
 
 class Fits:
@@ -28,7 +29,7 @@ class Fits:
         self.dropout_keys = keys[len(blocks) :]
         self.weights = Weights(blocks, keys[: len(blocks)], joined=affine)
         self.encoder = (AffineEncoder if affine else DeepEncoder)(model, backend, self.weights)
-        self.objective = Objective(model, backend.degrees, padded(model.k))
+        self.objective = objective_of(model, backend.degrees, padded(model.k))
 
     def train(self) -> Outcome:
         for step, keys in enumerate(self.dropout_keys, 1):
@@ -50,7 +51,9 @@ class Fits:
         inputs, layer = self.encoder.forward()
         assignment = self.backend.assign(inputs, layer, self._head(), self.model.k, None)
         terms = self.objective.terms(assignment, self.backend.propagate(assignment.soft))
-        return Outcome(assignment.soft.argmax(dim=2), terms)
+        return Outcome(
+            assignment.soft.argmax(dim=2), terms, (terms * terms.new_tensor(self.objective.weights)).sum(dim=1)
+        )
 
     def _head(self) -> Tensor:
         """The head as one affine map. It has no activation, so its layers multiply before they meet a node."""

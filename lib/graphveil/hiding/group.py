@@ -53,11 +53,15 @@ class Group:
 
     def cut(self, allowance: int, p: float, random: np.random.Generator) -> tuple[NDArray[np.int64], int]:
         """Step 1 of Algorithms 1 and 2: the internal edges to remove, and how many additions may follow."""
-        if not 0 <= p <= 1:
-            raise ValueError(f"p, the share of the budget spent on deletions, must be from 0 to 1, not {p}")
-        deletions = _floor(allowance * p)
+        deletions = deletion_count(allowance, p)
         chosen = random.choice(len(self.inside), min(deletions, len(self.inside)), replace=False)
         return self.inside[chosen], allowance - deletions
+
+
+def deletion_count(allowance: int, p: float) -> int:
+    if not 0 <= p <= 1:
+        raise ValueError(f"p, the share of the budget spent on deletions, must be from 0 to 1, not {p}")
+    return _floor(allowance * p)
 
 
 def group_of(graph: Graph, target: ArrayLike) -> Group:

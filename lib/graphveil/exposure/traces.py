@@ -1,0 +1,79 @@
+"""Checks for traces of editing. Each sees only the released graph."""
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.metrics import pairwise_distances_argmin_min
+from sklearn.neighbors import NearestNeighbors
+from sklearn.preprocessing import normalize
+
+from graphveil.exposure.findings import Suspects
+from graphveil.graph import Graph
+
+_BLOCK = 8192  # Rows that are compared with each other, and edges whose triangles are counted, at a time.
+
+
+def duplicates(features: NDArray) -> Suspects:
+    """Nodes whose row occurs twice or more. Where the data repeat rows anyway, only the most repeated ones."""
+    rows = np.array([hash(row.tobytes()) for row in features + 0.0])  # Adding zero makes −0 equal to 0.
+    _, kind, counts = np.unique(rows, return_inverse=True, return_counts=True)
+    copies = counts[kind]
+    return Suspects(
+        [np.flatnonzero(copies >= 2**power) for power in range(1, int(copies.max()).bit_length() + 1)], True
+    )
+
+
+def near_duplicates(reduced: NDArray, clusters: NDArray) -> Suspects:
+    """Nodes with another row very near. A large graph is searched in blocks that follow the feature ``clusters``."""
+    distance = np.empty(len(reduced))
+    for block in np.array_split(np.argsort(clusters, kind="stable"), -(-len(reduced) // _BLOCK)):
+        distance[block] = NearestNeighbors(n_neighbors=1, algorithm="brute").fit(reduced[block]).kneighbors()[0][:, 0]
+    return _ranked(-distance)
+
+
+def near_centroids(reduced: NDArray, partitions: list[NDArray]) -> Suspects:
+    """Nodes whose row is nearest to the mean of a cluster of three or more, for each partition."""
+    scores = []
+    for labels in partitions:
+        sizes = np.bincount(labels)
+        sums = np.column_stack([np.bincount(labels, column) for column in reduced.T])
+        kept = sizes >= min(3, sizes.max())
+        scores.append(-pairwise_distances_argmin_min(reduced, sums[kept] / sizes[kept, None])[1])
+    return _ranked(*scores)
+
+
+def odd_values(features: NDArray) -> Suspects:
+    """Nodes with fractions in columns that are mostly whole or zero, or negatives in columns that have few."""
+    fraction, negative = features != np.round(features), features < 0
+    count = fraction[:, fraction.mean(axis=0) < 0.5].sum(axis=1) + negative[:, negative.mean(axis=0) < 0.2].sum(axis=1)
+    return _ranked(np.where(count > 0, count, np.nan))
+
+
+def mismatch(graph: Graph, features: NDArray) -> Suspects:
+    """Nodes whose row is least like their neighbours' mean, by angle or by distance."""
+    around = graph.to_scipy() @ features / np.maximum(graph.degrees, 1)[:, None]
+    scores = -(normalize(features) * normalize(around)).sum(axis=1), np.square(features - around).sum(axis=1)
+    return _ranked(*(np.where(graph.degrees > 0, score, np.nan) for score in scores))
+
+
+def odd_degrees(graph: Graph) -> Suspects:
+    """Nodes of the lowest or the highest degree, in the whole graph or against their neighbours."""
+    own = np.log1p(graph.degrees)
+    gap = own - graph.to_scipy() @ own / np.maximum(graph.degrees, 1)
+    return _ranked(own, -own, gap, -gap)
+
+
+def open_edges(graph: Graph) -> Suspects:
+    """Nodes with the most edges that close no triangle, as a count or as a share of their edges."""
+    adjacency, count = graph.to_scipy(), np.zeros(graph.n_nodes)
+    for start in range(0, graph.n_edges, _BLOCK):
+        edges = graph.edges[start : start + _BLOCK]
+        np.add.at(count, edges[(adjacency[edges[:, 0]] * adjacency[edges[:, 1]]).sum(axis=1) == 0], 1)
+    count[count == 0] = np.nan
+    return _ranked(count, count / np.maximum(graph.degrees, 1))
+
+
+def _ranked(*scores: NDArray) -> Suspects:
+    """The nodes by each falling score, without those that have none. Ties are shuffled: numbering is no evidence."""
+    shuffled = np.random.default_rng(0).permutation(len(scores[0]))
+    orders = (shuffled[np.argsort(-score[shuffled], kind="stable")] for score in scores)
+    return Suspects([order[: np.count_nonzero(~np.isnan(score))] for order, score in zip(orders, scores, strict=True)])
