@@ -21,9 +21,12 @@ if TYPE_CHECKING:
     from graphveil.exposure.audit import audit as audit
     from graphveil.exposure.audit import rank_exposure as rank_exposure
     from graphveil.graph import Graph as Graph
+    from graphveil.hiding.deception import modularity_deception as modularity_deception
+    from graphveil.hiding.deception import safeness_deception as safeness_deception
     from graphveil.hiding.dice import dice as dice
     from graphveil.hiding.disperse import disperse as disperse
     from graphveil.hiding.fcom_dice import fcom_dice as fcom_dice
+    from graphveil.measures.deception import deception_score as deception_score
     from graphveil.measures.descriptors import descriptors as descriptors
     from graphveil.measures.scores import ecs as ecs
     from graphveil.measures.scores import m1 as m1
@@ -51,6 +54,7 @@ _MODULES = {
     "MinCutPool": "detection.pooling",
     "audit": "exposure.audit",
     "consensus_louvain": "detection.consensus",
+    "deception_score": "measures.deception",
     "descriptors": "measures.descriptors",
     "dice": "hiding.dice",
     "disperse": "hiding.disperse",
@@ -61,6 +65,7 @@ _MODULES = {
     "m1": "measures.scores",
     "m2": "measures.scores",
     "modularity": "measures.scores",
+    "modularity_deception": "hiding.deception",
     "paper_lfr": "data.paper",
     "Task": "stealth.task",
     "Victim": "stealth.victim",
@@ -71,6 +76,7 @@ _MODULES = {
     "primed_metattack": "stealth.primed",
     "rank_exposure": "exposure.audit",
     "read_store": "study.store",
+    "safeness_deception": "hiding.deception",
     "summarize": "study.summary",
     "sweep": "study.sweep",
 }

@@ -19,7 +19,14 @@ from graphveil.exposure.findings import Clusters, Finding, Suspects
 from graphveil.graph import Graph
 from graphveil.measures.scores import modularity
 
-GNNS = {"dmon": DMoN, "mincut": MinCutPool, "diffpool": DiffPool}
+_TRAINING = {"dropout": False, "steps": 100, "learning_rate": 0.01, "weight_decay": 0.0}
+# Each GNN with the settings and the feature scale that recovered unedited communities best. MinCutPool needs
+# large features, or it sinks into the flat spot where every node belongs to every cluster equally.
+GNNS = {
+    "dmon": (DMoN(2, orthogonality=0, **_TRAINING), 1),
+    "mincut": (MinCutPool(2, head_layers=1, orthogonality=3, **_TRAINING), 10),
+    "diffpool": (DiffPool(2, **_TRAINING), 1),
+}
 CLASSICAL = {"leiden": leiden, "louvain": louvain, "infomap": infomap}
 KINDS = {
     **dict.fromkeys(GNNS, "gnn"),
@@ -29,7 +36,6 @@ KINDS = {
     **dict.fromkeys(("odd_degrees", "open_edges"), "trace"),
 }
 DIMENSIONS, MAX_CLUSTERS = 32, 64
-TRAINING = {"dropout": False, "steps": 100, "learning_rate": 0.01, "weight_decay": 0.0}
 _COLLAPSED_FROM = 0.95  # The share of the nodes in one cluster.
 _FAILED_BELOW = 0.25  # A GNN's modularity, as a share of Leiden's.
 
@@ -46,8 +52,8 @@ def findings(graph: Graph, seed: int, repeats: int, restarts: int) -> Iterator[t
     features = graph.features if graph.features is not None and np.ptp(graph.features, axis=0).any() else None
     reduced = _positions(graph) if features is None else reduce(features)
     floor = _FAILED_BELOW * modularity(graph, found["leiden"][0]) if graph.n_edges else np.inf
-    for name, model in GNNS.items():
-        fits = cluster(model(k, **TRAINING), graph.with_features(reduced), [Edits()] * seeds.size, seeds.ravel())
+    for name, (model, scale) in GNNS.items():
+        fits = cluster(model.but(k=k), graph.with_features(scale * reduced), [Edits()] * seeds.size, seeds.ravel())
         best = fits.loss.numpy().reshape(seeds.shape).argmin(axis=1) + restarts * np.arange(repeats)
         kept = fits.labels.numpy()[best]
         yield name, [Clusters(x, not graph.n_edges or _collapsed(x) or modularity(graph, x) < floor) for x in kept]
@@ -97,8 +103,8 @@ def _standard(values: NDArray) -> NDArray[np.float32]:
 
 
 def _cluster_count(coarse: NDArray, fine: NDArray) -> int:
-    """How many clusters hold 95% of the nodes. Leiden merges small ones, so Infomap may raise its count by half."""
-    low, high = ((np.sort(np.bincount(x))[::-1].cumsum() < 0.95 * len(x)).sum() + 1 for x in (coarse, fine))
+    """Leiden's clusters, not counting tiny ones. It merges small communities, so Infomap may add up to half more."""
+    low, high = ((sizes >= max(2, sizes.max() / 25)).sum() for sizes in map(np.bincount, (coarse, fine)))
     return int(np.clip(np.clip(high, low, 1.5 * low), 2, MAX_CLUSTERS))
 
 

@@ -4,18 +4,17 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.metrics import pairwise_distances_argmin_min
 from sklearn.neighbors import NearestNeighbors
-from sklearn.preprocessing import normalize
 
 from graphveil.exposure.findings import Suspects
 from graphveil.graph import Graph
+from graphveil.measures.likeness import row_hash, unlikeness
 
 _BLOCK = 8192  # Rows that are compared with each other, and edges whose triangles are counted, at a time.
 
 
 def duplicates(features: NDArray) -> Suspects:
     """Nodes whose row occurs twice or more. Where the data repeat rows anyway, only the most repeated ones."""
-    rows = np.array([hash(row.tobytes()) for row in features + 0.0])  # Adding zero makes −0 equal to 0.
-    _, kind, counts = np.unique(rows, return_inverse=True, return_counts=True)
+    _, kind, counts = np.unique([row_hash(row) for row in features], return_inverse=True, return_counts=True)
     copies = counts[kind]
     return Suspects(
         [np.flatnonzero(copies >= 2**power) for power in range(1, int(copies.max()).bit_length() + 1)], True
@@ -51,8 +50,7 @@ def odd_values(features: NDArray) -> Suspects:
 def mismatch(graph: Graph, features: NDArray) -> Suspects:
     """Nodes whose row is least like their neighbours' mean, by angle or by distance."""
     around = graph.to_scipy() @ features / np.maximum(graph.degrees, 1)[:, None]
-    scores = -(normalize(features) * normalize(around)).sum(axis=1), np.square(features - around).sum(axis=1)
-    return _ranked(*(np.where(graph.degrees > 0, score, np.nan) for score in scores))
+    return _ranked(*(np.where(graph.degrees > 0, score, np.nan) for score in unlikeness(features, around)))
 
 
 def odd_degrees(graph: Graph) -> Suspects:

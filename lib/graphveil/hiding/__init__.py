@@ -3,12 +3,14 @@
 from collections.abc import Callable
 
 from graphveil.edits import Edits
-from graphveil.hiding import controls, dice, disperse, fcom_dice
+from graphveil.hiding import controls, deception, dice, disperse, fcom_dice
 
 METHODS: dict[str, Callable[..., Edits]] = {
     "dice": dice.dice,
     "fcom_dice": fcom_dice.fcom_dice,
     "disperse": disperse.disperse,
+    "safeness": deception.safeness_deception,
+    "modularity": deception.modularity_deception,
     "fcom_edges": controls.fcom_edges,
     "fcom_features": controls.fcom_features,
     "renumbered": controls.renumbered,

@@ -4,15 +4,16 @@ from numbers import Integral
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
-from graphveil.edits import Edits
+from graphveil.graph import Graph
 from graphveil.hiding.fcom_dice import fcom_dice
 from graphveil.hiding.group import Group, deletion_count
 from graphveil.hiding.hosts import Hosts, structure_of
-from graphveil.hiding.placement import NOWHERE, Placement, T
-from graphveil.hiding.rows import _hashes, row_maker
+from graphveil.hiding.placement import Placement, T
+from graphveil.hiding.rows import row_maker
 
-_DONORS = (8, 128)
+_FEWEST_DONORS, _MOST_DONORS = 8, 128
 
 
 def row_allowance(group: Group, feature_rows: int | None, n_edits: int, p: float, seed: int | None) -> int:
@@ -31,37 +32,42 @@ def row_allowance(group: Group, feature_rows: int | None, n_edits: int, p: float
 
 
 def disguise(
-    group: Group, hosts: Hosts, placement: Placement, flips: Edits, count: int, random: np.random.Generator
+    group: Group,
+    hosts: Hosts,
+    placement: Placement,
+    cut: NDArray[np.int64],
+    joined: NDArray[np.int64],
+    count: int,
+    random: np.random.Generator,
 ) -> tuple[NDArray[np.int64], NDArray[np.floating]]:
-    """Up to ``count`` members, as positions, and their new rows."""
-    graph = group.graph
+    """Up to ``count`` members, as positions, and their new rows: first the leavers, then the core by falling degree.
+
+    Each gets the first of several rows drawn from its host that is about as like its new neighbours as real rows
+    are like theirs. Taking the best fit instead would leave rows suspiciously near the host's centroid.
+    """
+    graph, (order, leaves, host, _) = group.graph, placement
     if not count:
         return np.empty(0, np.int64), np.empty((0, 0))
-    maker, host = row_maker(graph), placement.host.copy()
-    leavers, core = np.split(placement.order, [placement.leavers])
-    chosen = np.concatenate([leavers, core[np.argsort(-graph.degrees[group.members[core]], kind="stable")]])[:count]
-    homeless = chosen[host[chosen] == NOWHERE]
-    host[homeless] = (
-        hosts.sizes.argmax() if not T["spread"] else np.resize(np.argsort(-hosts.sizes)[: T["spread"]], len(homeless))
-    )
+    core = np.flatnonzero(~leaves)
+    chosen = np.append(order[: leaves.sum()], core[np.argsort(-graph.degrees[group.members[core]])])[:count]
+    maker = row_maker(graph)
+    friends = hosts.inside - Graph(cut, n_nodes=len(host)).to_scipy()
+    outward = hosts.outward + sparse.csr_array((np.ones(len(joined), np.float32), joined.T), hosts.outward.shape)
+    from_outside, degrees = outward @ maker.features, np.maximum(friends.sum(axis=1) + outward.sum(axis=1), 1)
+    rows = maker.features[group.members]
+    rows[chosen] = hosts.centroids[host[chosen]]  # What its neighbours expect of a row that is not drawn yet.
 
-    features, draws = maker.features.copy(), T["draws"]
-    candidates = np.empty((len(chosen), draws, features.shape[1]), features.dtype)
+    moved, taken = [], set[int]()
     for each in np.unique(host[chosen]):
-        donors = random.permutation(hosts.residents[each])[: _DONORS[1]]
-        donors = np.append(donors, random.choice(group.outsiders, max(_DONORS[0] - len(donors), 0)))
-        guests = host[chosen] == each
-        candidates[guests] = maker.draw(donors, guests.sum() * draws, random).reshape(-1, *candidates.shape[1:])
-    nodes = group.members[chosen]
-    features[nodes] = candidates.mean(axis=1)
-    edited = graph.with_features(None).apply(flips)
-    around = edited.to_scipy()[nodes] @ features / np.maximum(edited.degrees[nodes], 1)[:, None]
-    kept, rows, taken = [], [], set()
-    for member, options, mean in zip(chosen, candidates, around, strict=True):
-        options = options[maker.passes(options, taken)]
-        if len(options):
-            row = options[np.square(options - mean).sum(axis=1).argmin()]
-            taken.add(int(_hashes(row[None])[0]))
-            kept.append(member)
-            rows.append(row)
-    return np.array(kept, np.int64), np.array(rows).reshape(-1, features.shape[1])
+        donors = random.permutation(hosts.residents[each])[:_MOST_DONORS]
+        donors = np.append(donors, random.choice(group.outsiders, max(_FEWEST_DONORS - len(donors), 0)))
+        draw = maker.like(donors, random)
+        for member in chosen[host[chosen] == each]:
+            near = friends.indices[friends.indptr[member] : friends.indptr[member + 1]]
+            options, around = draw(T["draws"]), (from_outside[member] + rows[near].sum(axis=0)) / degrees[member]
+            ranked = options[np.argsort(np.maximum(maker.oddness(options, around), T["ok"]), kind="stable")]
+            row = next((option for option in ranked if maker.claim(option, taken)), None)
+            rows[member] = maker.features[group.members[member]] if row is None else row
+            if (rows[member] != maker.features[group.members[member]]).any():
+                moved.append(member)
+    return np.array(moved, np.int64), rows[moved]

@@ -12,6 +12,7 @@ from graphveil.hiding.group import Group
 from graphveil.measures.scores import modularity
 
 MAX_HOSTS = 256
+_FEATURE_SHARE = 0.7
 _CHECKED_EDGES = 1_000_000  # In a larger graph, given communities are taken on trust.
 _GOOD_ENOUGH = 0.9  # Their modularity, as a share of Leiden's.
 
@@ -34,22 +35,48 @@ class Hosts:
         residents: each host's nodes.
         sizes, shares: how many those are, and their share of all edge ends.
         ties: (members, hosts) how many edges join each pair.
-        inside: (members, members) the group's own adjacency matrix.
+        pull: (members, hosts) how strongly those edges draw a member there, in edges beyond chance. With features,
+            it is mostly what a graph convolution would see: how far the member's outside neighbours lean that way.
+        inside, outward: the members' rows of the adjacency matrix: (members, members), and (members, n) for the rest.
+        centroids: (hosts, d) mean features.
     """
 
     def __init__(self, group: Group) -> None:
         graph, size = group.graph, len(group.members)
         self.adjacency = graph.to_scipy()
-        self.inside = self.adjacency[group.members][:, group.members]
+        self.inside, self.graph = self.adjacency[group.members][:, group.members], graph
         home = np.unique(structure_of(graph)[group.outsiders], return_inverse=True)[1]
         member, outsider = np.divmod(group.ties, max(len(home), 1))
+        ones = np.ones(len(member), np.float32)
+        self.outward = sparse.csr_array((ones, (member, group.outsiders[outsider])), shape=(size, graph.n_nodes))
         sizes = np.bincount(home)
-        ties = sparse.csc_array((np.ones(len(member)), (member, home[outsider])), shape=(size, len(sizes)))
+        ties = sparse.csc_array((ones, (member, home[outsider])), shape=(size, len(sizes)))
         kept = np.argsort(-sizes * (1 + ties.sum(axis=0)), kind="stable")[:MAX_HOSTS]
         by_home, ends = group.outsiders[np.argsort(home, kind="stable")], sizes.cumsum()
         self.residents = [by_home[ends[host] - sizes[host] : ends[host]] for host in kept]
         self.sizes, self.ties = sizes[kept], ties[:, kept].toarray()
         self.shares = np.bincount(home, graph.degrees[group.outsiders])[kept] / max(2 * graph.n_edges, 1)
+        self.pull = self.ties - graph.degrees[group.members, None] * self.shares
+        if graph.features is not None:
+            self.centroids = np.array([graph.features[nodes].mean(axis=0) for nodes in self.residents])
+            self.middle, spread = graph.features.mean(axis=0), graph.features.std(axis=0)
+            # Columns in larger units must not decide alone, nor may rare words, so only large spreads are scaled.
+            self.directions = (self.centroids - self.middle) / np.maximum(spread, np.median(spread) or 1) ** 2
+            self.pull += _FEATURE_SHARE * (self._leaning() - self.pull)
+
+    def typical(self, host: int) -> NDArray[np.floating]:
+        """How far each resident's features lie in the host's direction, in standard deviations."""
+        if self.graph.features is None:
+            return np.zeros(self.sizes[host])
+        along = self.graph.features[self.residents[host]] @ self.directions[host]
+        return (along - along.mean()) / (along.std() or 1)
+
+    def _leaning(self) -> NDArray[np.floating]:
+        degrees = self.graph.degrees
+        weighted = self.outward * np.sqrt(degrees.mean() / np.maximum(degrees, 1))
+        seen = weighted @ self.graph.features - weighted.sum(axis=1)[:, None] * self.middle
+        lengths = np.sqrt(np.vecdot(self.centroids - self.middle, self.directions))
+        return seen @ self.directions.T / np.maximum(lengths * lengths.mean(), 1e-30)
 
 
 @lru_cache(maxsize=2)

@@ -1,5 +1,6 @@
 """New feature rows that pass for real ones."""
 
+from collections.abc import Callable
 from functools import lru_cache
 
 import numpy as np
@@ -7,6 +8,7 @@ from numpy.typing import NDArray
 from scipy.special import ndtr, ndtri
 
 from graphveil.graph import Graph
+from graphveil.measures.likeness import row_hash, unlikeness
 
 _SAMPLE = 4096  # Rows from which the columns' kinds are read.
 _COMMON = 0.05  # The share of rows with a duplicate from which one more draws no attention.
@@ -21,7 +23,8 @@ class RowMaker:
 
     def __init__(self, graph: Graph) -> None:
         self.features = graph.need_features("a feature edit")
-        sample = self.features[:: -(-graph.n_nodes // _SAMPLE)]
+        step = -(-graph.n_nodes // _SAMPLE)
+        sample = self.features[::step]
         ordered = np.sort(sample, axis=0)
         distinct = (np.diff(ordered, axis=0) != 0).sum(axis=0) + 1
         fractional = (sample != np.round(sample)).any(axis=0)
@@ -29,45 +32,53 @@ class RowMaker:
         self.category = _categories(sample)
         lengths = {order: np.linalg.norm(sample[sample.any(axis=1)], order, axis=1) for order in (1, 2)}
         self.fixed = [(order, x[0]) for order, x in lengths.items() if fractional.any() and np.allclose(x, x[0])][:1]
-        self.real, counts = np.unique(_hashes(self.features), return_counts=True)
+        self.real, counts = np.unique([row_hash(row) for row in self.features], return_counts=True)
         self.copies_pass = counts[counts > 1].sum() >= _COMMON * graph.n_nodes
+        around = graph.to_scipy()[::step] @ self.features / np.maximum(graph.degrees[::step], 1)[:, None]
+        self.usual = np.sort(unlikeness(sample, around))
 
-    def draw(self, donors: NDArray[np.int64], count: int, random: np.random.Generator) -> NDArray[np.floating]:
+    def like(self, donors: NDArray[np.int64], random: np.random.Generator) -> Callable[[int], NDArray[np.floating]]:
+        """A function that draws any number of rows."""
         given, m = self.features[donors], len(donors)
-        used = np.flatnonzero(given.any(axis=0))
-        order = np.lexsort((random.random((m, len(used))), given[:, used]), axis=0)
-        scores = ndtri((order.argsort(axis=0) + 0.5) / m)
-        weights = random.normal(size=(count, m))
-        place = ndtr(weights @ scores / np.sqrt(np.square(scores[:, :1]).sum() or 1)) * m - 0.5
-        ordered = np.take_along_axis(given[:, used], order, axis=0)
-        nearest = np.take_along_axis(ordered, np.round(place).astype(int).clip(0, m - 1), axis=0)
-        # A measurement that equals another node's to the last digit would be a trace, so those are interpolated.
-        between = (place + 0.5) / m * (m - 1)
-        low, high = (np.take_along_axis(ordered, side(between).astype(int), axis=0) for side in (np.floor, np.ceil))
-        smooth = self.continuous[used] & (low != 0) & (high != 0)
-        rows = np.zeros((count, given.shape[1]), given.dtype)
-        rows[:, used] = np.where(smooth, low + (high - low) * (between % 1), nearest)
-        grouped = np.flatnonzero(self.category >= 0)
-        donor = random.integers(m, size=(count, self.category.max() + 1))
-        rows[:, grouped] = given[donor[:, self.category[grouped]], grouped]
-        for norm, length in self.fixed:
-            rows *= length / np.maximum(np.linalg.norm(rows, norm, axis=1, keepdims=True), 1e-30)
-        return rows
+        used = given.any(axis=0)
+        grouped, free = np.flatnonzero(used & (self.category >= 0)), np.flatnonzero(used & (self.category < 0))
+        runs = np.unique(self.category[grouped], return_inverse=True)[1]
+        order = np.lexsort((random.random((m, len(free))), given[:, free]), axis=0)
+        quantiles = ndtri((np.arange(m) + 0.5) / m)
+        scores = quantiles[order.argsort(axis=0)] / np.linalg.norm(quantiles)
+        ordered, column = np.take_along_axis(given[:, free], order, axis=0), np.arange(len(free))
 
-    def passes(self, rows: NDArray[np.floating], taken: set[int]) -> NDArray[np.bool_]:
-        """Which rows copy neither a real row nor one whose hash is ``taken``, unless copies are common anyway."""
-        hashes = _hashes(rows)
-        real = self.real[self.real.searchsorted(hashes) % len(self.real)] == hashes
-        return self.copies_pass | ~(real | [each in taken for each in hashes.tolist()])
+        def draw(count: int) -> NDArray[np.floating]:
+            level = ndtr(random.normal(size=(count, m)) @ scores).clip(0, 1 - 1e-9)
+            # A measurement that equals another node's to the last digit would be a trace, so those are interpolated.
+            part, below = np.modf(level * (m - 1))
+            low, high = ordered[below.astype(int), column], ordered[below.astype(int) + 1, column]
+            smooth = self.continuous[free] & (low != 0) & (high != 0)
+            rows = np.zeros((count, given.shape[1]), given.dtype)
+            rows[:, free] = np.where(smooth, low + (high - low) * part, ordered[(level * m).astype(int), column])
+            rows[:, grouped] = given[random.integers(m, size=(count, runs.max(initial=0) + 1))[:, runs], grouped]
+            for norm, length in self.fixed:
+                rows *= length / np.maximum(np.linalg.norm(rows, norm, axis=1, keepdims=True), 1e-30)
+            return rows
+
+        return draw
+
+    def oddness(self, rows: NDArray[np.floating], around: NDArray[np.floating]) -> NDArray[np.float64]:
+        """The share of real nodes that are more like their neighbours' mean than each row is like ``around``."""
+        ranks = [usual.searchsorted(ours) for usual, ours in zip(self.usual, unlikeness(rows, around), strict=True)]
+        return np.max(ranks, axis=0) / self.usual.shape[1]
+
+    def claim(self, row: NDArray[np.floating], taken: set[int]) -> bool:
+        """Take a row unless it copies a real or a taken one. Where copies are common anyway, any row will do."""
+        code = row_hash(row)
+        new = code not in taken and self.real[self.real.searchsorted(code) % len(self.real)] != code
+        taken.add(code)
+        return bool(new or self.copies_pass)
 
 
 @lru_cache(maxsize=2)
 def row_maker(graph: Graph) -> RowMaker:
     return RowMaker(graph)
-
-
-def _hashes(rows: NDArray[np.floating]) -> NDArray[np.int64]:
-    return np.array([hash((row + 0.0).tobytes()) for row in rows])
 
 
 def _categories(sample: NDArray[np.floating]) -> NDArray[np.int64]:

@@ -1,0 +1,74 @@
+"""The edge changes that carry out a placement."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from graphveil.graph import Graph
+from graphveil.hiding.group import Group
+from graphveil.hiding.hosts import Hosts
+from graphveil.hiding.placement import Placement, T
+
+
+def cuts(group: Group, placement: Placement, count: int, random: np.random.Generator) -> NDArray[np.int64]:
+    """(count, 2) members to unlink, as positions, the one who leaves earlier first.
+
+    Edges from a leaver to the core go first, then those between hosts, then the core's own, then those in one host.
+    """
+    ends = np.sort(placement.order.argsort()[group.members.searchsorted(group.inside)], axis=1)
+    pairs = random.permutation(placement.order[ends])
+    first, second = placement.leaves[pairs.T]
+    rank = np.select([~first, ~second, np.not_equal(*placement.host[pairs.T])], [2, 0, 1], 3)
+    return pairs[np.argsort(rank, kind="stable")[:count]]
+
+
+def quotas(group: Group, hosts: Hosts, placement: Placement, cut: NDArray, count: int) -> NDArray[np.int64]:
+    """How many edges each member adds, in proportion to the part of its need that deletions left unpaid."""
+    size, (_, leaves, host, need) = len(group.members), placement
+    shared = leaves[cut[:, 1]] / 2
+    unpaid = need - np.bincount(cut[:, 0], 1 - shared, size) - np.bincount(cut[:, 1], shared, size)
+    wanted = np.where(leaves, np.maximum(unpaid, T["floor"] * (group.graph.degrees[group.members] + 1)), need)
+    room = hosts.sizes[host] - hosts.ties[np.arange(size), host]
+    # Sainte-Laguë's method: the next edge goes to whoever has had the least for what it wants.
+    member = np.repeat(np.arange(size), np.minimum(room, 4 * count * wanted / wanted.sum() + 16).astype(int))
+    had = np.arange(len(member)) - member.searchsorted(member)
+    return np.bincount(member[np.argsort((had + 0.5) / wanted[member], kind="stable")[:count]], minlength=size)
+
+
+def links(
+    group: Group, hosts: Hosts, host: NDArray, quota: NDArray, cut: NDArray, random: np.random.Generator
+) -> NDArray[np.int64]:
+    """(b, 2) members, as positions, and their new neighbours in their hosts.
+
+    The draw favours residents who close a triangle; and those of low degree or of typical features, who weigh most
+    in a graph convolution. It spares those who have gained so many edges that they might leave the host themselves.
+    """
+    friends, made = hosts.inside - Graph(cut, n_nodes=len(host)).to_scipy(), [np.empty((0, 2), np.int64)]
+    for each in np.unique(host[quota > 0]):
+        residents, guests = hosts.residents[each], np.flatnonzero((host == each) & (quota > 0))
+        reach = hosts.adjacency[residents].T.tocsr()
+        among, ties = reach[residents], reach[group.members[guests]]
+        shared = (friends[guests] @ reach[group.members] + hosts.outward[guests] @ reach).tocsr()
+        degrees, gained = group.graph.degrees[residents] + 1.0, np.zeros(len(residents))
+        typical, limit = T["align"] * hosts.typical(each), T["cap"] * np.diff(among.indptr)
+        chosen: dict[int, list[int]] = {}
+        for row, member in enumerate(guests):
+            appeal = typical - T["sharp"] * np.log(degrees + gained) - 20 * (gained >= limit)
+            appeal += random.gumbel(size=len(residents))
+            closing, picks = appeal + T["tri"], []
+            near = np.array([v for friend in _row(friends, member).tolist() for v in chosen.get(friend, ())], int)
+            closing[_row(ties, row)] = appeal[_row(ties, row)] = -np.inf
+            near = np.append(near, _row(shared, row))
+            for _ in range(quota[member]):
+                appeal[near] = closing[near]
+                picks.append(pick := int(appeal.argmax()))
+                appeal[pick] = closing[pick] = -np.inf
+                near = _row(among, pick)
+            gained[picks] += 1
+            chosen[member] = picks
+            made.append(np.column_stack([np.full(len(picks), member), residents[picks]]))
+    return np.concatenate(made)
+
+
+def _row(matrix: sparse.csr_array, row: int) -> NDArray[np.int32]:
+    return matrix.indices[matrix.indptr[row] : matrix.indptr[row + 1]]
