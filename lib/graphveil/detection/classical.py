@@ -1,4 +1,4 @@
-"""Seeded Louvain, Leiden and Infomap, from igraph."""
+"""Seeded Louvain, Leiden and Infomap, from igraph. Each uses the edge attribute ``weight`` if there is one."""
 
 import random
 import threading
@@ -28,19 +28,22 @@ def _seeded(seed: int) -> Iterator[None]:
 
 
 def louvain(graph: "igraph.Graph", seed: int) -> NDArray[np.int32]:
-    """Louvain's partition, using the edge attribute ``weight`` if there is one."""
-    weights = "weight" if graph.is_weighted() else None
+    """Louvain's partition."""
     with _seeded(seed):
-        return np.array(graph.community_multilevel(weights).membership, np.int32)
+        return np.array(graph.community_multilevel(_weights(graph)).membership, np.int32)
 
 
-def leiden(graph: "igraph.Graph", seed: int) -> NDArray[np.int32]:
+def leiden(graph: "igraph.Graph", seed: int, resolution: float = 1) -> NDArray[np.int32]:
     """Leiden's partition under the modularity objective."""
     with _seeded(seed):
-        return np.array(graph.community_leiden("modularity").membership, np.int32)
+        return np.array(graph.community_leiden("modularity", _weights(graph), resolution).membership, np.int32)
 
 
 def infomap(graph: "igraph.Graph", seed: int) -> NDArray[np.int32]:
     """The partition from one run of two-level Infomap."""
     with _seeded(seed):
-        return np.array(graph.community_infomap(trials=1).membership, np.int32)
+        return np.array(graph.community_infomap(_weights(graph), trials=1).membership, np.int32)
+
+
+def _weights(graph: "igraph.Graph") -> str | None:
+    return "weight" if graph.is_weighted() else None

@@ -9,6 +9,7 @@ METHODS: dict[str, Callable[..., Edits]] = {
     "dice": dice.dice,
     "fcom_dice": fcom_dice.fcom_dice,
     "disperse": disperse.disperse,
+    "disperse_wide": disperse.disperse_wide,
     "safeness": deception.safeness_deception,
     "modularity": deception.modularity_deception,
     "fcom_edges": controls.fcom_edges,

@@ -8,15 +8,16 @@ from scipy import sparse
 
 from graphveil.graph import Graph
 from graphveil.hiding.fcom_dice import fcom_dice
-from graphveil.hiding.group import Group, deletion_count
+from graphveil.hiding.group import Group
 from graphveil.hiding.hosts import Hosts, structure_of
-from graphveil.hiding.placement import Placement, T
+from graphveil.hiding.placement import Placement
 from graphveil.hiding.rows import row_maker
 
 _FEWEST_DONORS, _MOST_DONORS = 8, 128
+_DRAWS, _ORDINARY = 16, 0.8  # Rows drawn for a member, and the oddness up to which one is as good as another.
 
 
-def row_allowance(group: Group, feature_rows: int | None, n_edits: int, p: float, seed: int | None) -> int:
+def row_allowance(group: Group, feature_rows: int | None, n_edits: int, seed: int | None) -> int:
     """How many rows may change."""
     graph, size = group.graph, len(group.members)
     if feature_rows is not None and (not isinstance(feature_rows, Integral) or feature_rows < 0):
@@ -26,8 +27,8 @@ def row_allowance(group: Group, feature_rows: int | None, n_edits: int, p: float
     if feature_rows is not None:
         return int(feature_rows)
     labelled = graph if graph.communities is not None else graph.with_communities(structure_of(graph))
-    theirs = fcom_dice(labelled, group.members, n_edits=n_edits, p=p, seed=seed)
-    expected = size * (1 - (1 - 1 / size) ** (n_edits - deletion_count(n_edits, p)))
+    theirs = fcom_dice(labelled, group.members, n_edits=n_edits, seed=seed)
+    expected = size * (1 - (1 - 1 / size) ** (n_edits - n_edits // 2))
     return min(len(np.unique(theirs.nodes)), round(expected))
 
 
@@ -64,8 +65,8 @@ def disguise(
         draw = maker.like(donors, random)
         for member in chosen[host[chosen] == each]:
             near = friends.indices[friends.indptr[member] : friends.indptr[member + 1]]
-            options, around = draw(T["draws"]), (from_outside[member] + rows[near].sum(axis=0)) / degrees[member]
-            ranked = options[np.argsort(np.maximum(maker.oddness(options, around), T["ok"]), kind="stable")]
+            options, around = draw(_DRAWS), (from_outside[member] + rows[near].sum(axis=0)) / degrees[member]
+            ranked = options[np.argsort(np.maximum(maker.oddness(options, around), _ORDINARY), kind="stable")]
             row = next((option for option in ranked if maker.claim(option, taken)), None)
             rows[member] = maker.features[group.members[member]] if row is None else row
             if (rows[member] != maker.features[group.members[member]]).any():

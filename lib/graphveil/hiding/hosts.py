@@ -38,6 +38,8 @@ class Hosts:
         pull: (members, hosts) how strongly those edges draw a member there, in edges beyond chance. With features,
             it is mostly what a graph convolution would see: how far the member's outside neighbours lean that way.
         inside, outward: the members' rows of the adjacency matrix: (members, members), and (members, n) for the rest.
+        home, coarse: a small stand-in for the graph, with one node for each host, one for all other outsiders and one
+            for each member. They are each node's place in it, and the upper triangle of its edge counts.
         centroids: (hosts, d) mean features.
     """
 
@@ -56,6 +58,12 @@ class Hosts:
         self.residents = [by_home[ends[host] - sizes[host] : ends[host]] for host in kept]
         self.sizes, self.ties = sizes[kept], ties[:, kept].toarray()
         self.shares = np.bincount(home, graph.degrees[group.outsiders])[kept] / max(2 * graph.n_edges, 1)
+        self.home = np.full(graph.n_nodes, len(kept))
+        for host, nodes in enumerate(self.residents):
+            self.home[nodes] = host
+        self.home[group.members] = len(kept) + 1 + np.arange(size)
+        ends = np.sort(self.home[graph.edges], axis=1).T
+        self.coarse = sparse.csr_array((np.ones(graph.n_edges), ends), shape=(len(kept) + 1 + size,) * 2)
         self.pull = self.ties - graph.degrees[group.members, None] * self.shares
         if graph.features is not None:
             self.centroids = np.array([graph.features[nodes].mean(axis=0) for nodes in self.residents])

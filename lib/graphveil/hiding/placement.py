@@ -1,37 +1,23 @@
-"""Where each member should go: as many as the budget allows leave one by one, and the rest join one host together.
+"""Where each member should go: one by one while the rest, the core, join one host together; or block by block.
 
-The surrogate is modularity. A member stays with a host when the host's pull outweighs its edges to the members who
-are left, the core. The core merges with a host once the edges between them pass the number expected by chance,
-which is far cheaper than moving each of its members.
+The surrogate is modularity. A member stays with a host when the host's pull outweighs its edges to the core. A core
+or a block merges with a host once the edges between them pass the number expected by chance, which is far cheaper
+than moving each of its members.
 """
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from graphveil.hiding.group import Group
 from graphveil.hiding.hosts import Hosts
 
-T = dict(
-    margin=1.5,
-    merge=1.4,
-    crowd=0.3,
-    novel=1.0,
-    load=1.5,
-    size=0.7,
-    sharp=5,
-    align=1.5,
-    tri=8,
-    cap=1,
-    floor=0.05,
-    whole=0.8,
-    aff=0.7,
-    draws=16,
-    ok=0.8,
-    share=1.0,
-    top=0.45,
-)
+_MARGIN = 1.5  # Edges by which a leaver's host should beat the core.
+_OVERSHOOT = 1.4  # A merger's edges, as a multiple of those expected by chance.
+_CROWD = 0.3  # The predicted exposure that a crowd of all other nodes is worth.
 
 
 class Placement(NamedTuple):
@@ -43,8 +29,14 @@ class Placement(NamedTuple):
     need: NDArray[np.float64]  # The edits that each one's move takes; in the core, its part of the merger.
 
 
-def place(group: Group, hosts: Hosts, deletions: int, additions: int) -> Placement:
-    """Of the placements that the edits can pay for, the one with the least predicted exposure."""
+def peel(
+    group: Group, hosts: Hosts, deletions: int, additions: int, merge: bool = True, whole: bool = True
+) -> Placement:
+    """Of the placements that the edits can pay for, the one with the least predicted exposure.
+
+    Without ``merge`` the core gets only spare edits. With ``whole``, a narrow win is enough if all can leave, since no
+    core is left to fall back into.
+    """
     size, degrees = len(group.members), group.graph.degrees[group.members]
     order, host, cost = _departures(hosts, free=additions > 0)
 
@@ -52,10 +44,10 @@ def place(group: Group, hosts: Hosts, deletions: int, additions: int) -> Placeme
     def in_core(values: NDArray) -> NDArray:
         return np.concatenate([values[order][::-1].cumsum(axis=0)[::-1], np.zeros_like(values[:1])])
 
-    core, spent = in_core(np.ones((size, 1))), np.append(0, (cost + T["margin"]).cumsum())[:, None]
-    spent[-1] = T["whole"] * cost.sum()  # With no core left to fall back into, a narrow win is enough.
+    core, spent = in_core(np.ones((size, 1))), np.append(0, (cost + _MARGIN).cumsum())[:, None]
+    spent[-1] = 0.8 * cost.sum() if whole else spent[-1]
     chance = np.maximum(in_core(degrees)[:, None] - np.minimum(spent, deletions) / 2, 0) * hosts.shares
-    merger = np.ceil(np.maximum(T["merge"] * chance + np.sqrt(chance) - in_core(hosts.ties), 0))
+    merger = _merger(chance, in_core(hosts.ties))
     merger = np.hstack([merger, np.zeros_like(core)])
     arrived = np.zeros((size + 1, len(hosts.sizes)))
     arrived[np.arange(1, size + 1), host[order]] = 1
@@ -64,20 +56,45 @@ def place(group: Group, hosts: Hosts, deletions: int, additions: int) -> Placeme
     merged = np.hstack([2 * (core + arrived) / (size + core + arrived + hosts.sizes), 2 * core / (size + core)])
     exposure = np.maximum(merged, (2 * arrived / (size + arrived + hosts.sizes)).max(axis=1, keepdims=True))
     crowd = ((arrived > 0) @ hosts.sizes / hosts.sizes.sum())[:, None]
-    affordable = (merger <= additions) & (spent + merger <= deletions + additions)
-    best = np.where(affordable, exposure - T["crowd"] * crowd + 0.01 * core / size, np.inf).argmin()
+    affordable = (merger <= additions * merge) & (spent + merger <= deletions + additions)
+    best = np.where(affordable, exposure - _CROWD * crowd + 0.01 * core / size, np.inf).argmin()
     count, shelter = divmod(int(best), merger.shape[1])
 
-    leaves = order.argsort() < count
+    leaves, host = order.argsort() < count, host.copy()
     host[~leaves] = shelter if shelter < len(hosts.sizes) else hosts.sizes.argmax()
     # A leaver pays for its edges to the core. Two leavers share the cost of an edge, or in one host its benefit.
     u, v = hosts.inside.nonzero()
     owed = np.bincount(u, np.where(leaves[v], np.where(host[u] == host[v], -0.5, 0.5), 1), size)
-    need = np.maximum(owed, hosts.pull.max(axis=1)) - hosts.pull[np.arange(size), host] + T["margin"]
+    need = np.maximum(owed, hosts.pull.max(axis=1)) - hosts.pull[np.arange(size), host] + _MARGIN
     need[~leaves] = max(merger[count, shelter], 0.1) * (degrees[~leaves] + 1) / (degrees[~leaves] + 1).sum()
     return Placement(order, leaves, host, need)
 
 
+def split(group: Group, hosts: Hosts, block: NDArray[np.integer]) -> Placement:
+    """Each block of members joins a host, the largest block first: by preference a large, cheap and unused one."""
+    size, degrees = len(block), group.graph.degrees[group.members] + 1.0
+    indicator = sparse.csr_array((np.ones(size), (block, np.arange(size))))
+    counts, volumes = indicator.sum(axis=1), indicator @ degrees
+    merger = _merger(volumes[:, None] * hosts.shares, indicator @ hosts.ties)
+    host, guests = np.empty(len(counts), np.int64), np.zeros(len(hosts.sizes))
+    for each in np.argsort(-counts, kind="stable"):
+        together = guests + counts[each]
+        host[each] = (
+            2 * together / (size + together + hosts.sizes) + merger[each] / volumes[each] + 0.3 * (guests > 0)
+        ).argmin()
+        guests[host[each]] += counts[each]
+    u, v = hosts.inside.nonzero()
+    owed = np.bincount(u, host[block[u]] != host[block[v]], size) / 2
+    need = owed + merger[block, host[block]] * degrees / volumes[block]
+    return Placement(np.lexsort((block, counts[block])), np.ones(size, bool), host[block], need)
+
+
+def _merger(chance: NDArray, ties: NDArray) -> NDArray:
+    """The additions that merge a set of members with a host, safely beyond the edges expected by chance."""
+    return np.ceil(np.maximum(_OVERSHOOT * chance + np.sqrt(chance) - ties, 0))
+
+
+@lru_cache(maxsize=2)
 def _departures(hosts: Hosts, free: bool) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.float64]]:
     """All members, cheapest first; each one's host; and what each move takes once the earlier ones are made.
 
@@ -86,8 +103,8 @@ def _departures(hosts: Hosts, free: bool) -> tuple[NDArray[np.int64], NDArray[np
     inside, pull, size = hosts.inside, hosts.pull.copy(), len(hosts.pull)
     held = np.diff(inside.indptr).astype(float)
     worth = free * max(held.mean() / 2, 1)
-    welcome = T["novel"] * worth * np.sqrt(hosts.sizes / hosts.sizes.max())
-    crowding = T["load"] * worth * (hosts.sizes.mean() / hosts.sizes) ** T["size"]
+    welcome = worth * np.sqrt(hosts.sizes / hosts.sizes.max())
+    crowding = worth * (hosts.sizes.mean() / hosts.sizes) ** 0.7
     order, host, cost = np.empty(size, np.int64), np.empty(size, np.int64), np.empty(size)
     price, guests = held - pull.max(axis=1), np.zeros(len(welcome))
     for turn in range(size):

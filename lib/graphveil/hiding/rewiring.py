@@ -7,7 +7,11 @@ from scipy import sparse
 from graphveil.graph import Graph
 from graphveil.hiding.group import Group
 from graphveil.hiding.hosts import Hosts
-from graphveil.hiding.placement import Placement, T
+from graphveil.hiding.placement import Placement
+
+# What makes a resident a likelier new neighbour, in log odds.
+_TRIANGLE, _TYPICAL, _LOW_DEGREE, _OVERLOADED = 8, 1.5, 5, 20
+_MOST_GAINED = 0.6  # New edges, for each that a resident has in its host, from which it is overloaded.
 
 
 def cuts(group: Group, placement: Placement, count: int, random: np.random.Generator) -> NDArray[np.int64]:
@@ -27,7 +31,7 @@ def quotas(group: Group, hosts: Hosts, placement: Placement, cut: NDArray, count
     size, (_, leaves, host, need) = len(group.members), placement
     shared = leaves[cut[:, 1]] / 2
     unpaid = need - np.bincount(cut[:, 0], 1 - shared, size) - np.bincount(cut[:, 1], shared, size)
-    wanted = np.where(leaves, np.maximum(unpaid, T["floor"] * (group.graph.degrees[group.members] + 1)), need)
+    wanted = np.where(leaves, np.maximum(unpaid, 0.05 * (group.graph.degrees[group.members] + 1)), need)
     room = hosts.sizes[host] - hosts.ties[np.arange(size), host]
     # Sainte-Laguë's method: the next edge goes to whoever has had the least for what it wants.
     member = np.repeat(np.arange(size), np.minimum(room, 4 * count * wanted / wanted.sum() + 16).astype(int))
@@ -50,12 +54,12 @@ def links(
         among, ties = reach[residents], reach[group.members[guests]]
         shared = (friends[guests] @ reach[group.members] + hosts.outward[guests] @ reach).tocsr()
         degrees, gained = group.graph.degrees[residents] + 1.0, np.zeros(len(residents))
-        typical, limit = T["align"] * hosts.typical(each), T["cap"] * np.diff(among.indptr)
+        typical, limit = _TYPICAL * hosts.typical(each), _MOST_GAINED * np.diff(among.indptr)
         chosen: dict[int, list[int]] = {}
         for row, member in enumerate(guests):
-            appeal = typical - T["sharp"] * np.log(degrees + gained) - 20 * (gained >= limit)
+            appeal = typical - _LOW_DEGREE * np.log(degrees + gained) - _OVERLOADED * (gained + 1 > limit)
             appeal += random.gumbel(size=len(residents))
-            closing, picks = appeal + T["tri"], []
+            closing, picks = appeal + _TRIANGLE, []
             near = np.array([v for friend in _row(friends, member).tolist() for v in chosen.get(friend, ())], int)
             closing[_row(ties, row)] = appeal[_row(ties, row)] = -np.inf
             near = np.append(near, _row(shared, row))
