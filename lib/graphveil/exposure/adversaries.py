@@ -23,9 +23,9 @@ _TRAINING = {"dropout": False, "steps": 100, "learning_rate": 0.01, "weight_deca
 # Each GNN with the settings and the feature scale that recovered unedited communities best. MinCutPool needs
 # large features, or it sinks into the flat spot where every node belongs to every cluster equally.
 GNNS = {
-    "dmon": (DMoN(2, orthogonality=0, **_TRAINING), 1),
-    "mincut": (MinCutPool(2, head_layers=1, orthogonality=3, **_TRAINING), 10),
-    "diffpool": (DiffPool(2, **_TRAINING), 1),
+    "dmon": (DMoN(k=2, orthogonality=0, **_TRAINING), 1),
+    "mincut": (MinCutPool(k=2, head_layers=1, orthogonality=3, **_TRAINING), 10),
+    "diffpool": (DiffPool(k=2, **_TRAINING), 1),
 }
 CLASSICAL = {"leiden": leiden, "louvain": louvain, "infomap": infomap}
 KINDS = {

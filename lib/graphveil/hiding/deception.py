@@ -81,7 +81,7 @@ def modularity_deception(
     room[np.arange(len(homes)), homes] = 0
 
     def q(within: int, edges: int, change: float) -> float:
-        return within / edges - (volumes @ volumes + change) / (4 * edges**2) if edges else 0.0
+        return float(within / edges - (volumes @ volumes + change) / (4 * edges**2)) if edges else 0.0
 
     for _ in range(group.allowance(budget, n_edits)):
         source, host = np.unravel_index(np.where(room > 0, volumes[homes, None] + volumes, -1).argmax(), room.shape)

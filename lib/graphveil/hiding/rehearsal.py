@@ -1,4 +1,4 @@
-"""Several plans for one budget, each tried against Leiden and Infomap: on the graph if it is small, else on a stand-in."""
+"""Several plans for one budget, each tried against Leiden and Infomap on the graph or a small stand-in for it."""
 
 from collections.abc import Iterator
 from typing import NamedTuple

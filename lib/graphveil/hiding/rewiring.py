@@ -56,11 +56,11 @@ def links(
         degrees, gained = group.graph.degrees[residents] + 1.0, np.zeros(len(residents))
         typical, limit = _TYPICAL * hosts.typical(each), _MOST_GAINED * np.diff(among.indptr)
         chosen: dict[int, list[int]] = {}
-        for row, member in enumerate(guests):
+        for row, member in enumerate(guests.tolist()):
             appeal = typical - _LOW_DEGREE * np.log(degrees + gained) - _OVERLOADED * (gained + 1 > limit)
             appeal += random.gumbel(size=len(residents))
             closing, picks = appeal + _TRIANGLE, []
-            near = np.array([v for friend in _row(friends, member).tolist() for v in chosen.get(friend, ())], int)
+            near = np.array([v for friend in _row(friends, member).tolist() for v in chosen.get(friend, ())], np.int32)
             closing[_row(ties, row)] = appeal[_row(ties, row)] = -np.inf
             near = np.append(near, _row(shared, row))
             for _ in range(quota[member]):

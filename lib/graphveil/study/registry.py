@@ -11,6 +11,7 @@ STUDIES = {
         "graphveil.study.network_statistics:NetworksPlan",
         "graphveil.study.network_statistics:NetworksRun",
     ),
+    "exposure": ("graphveil.study.exposure:ExposurePlan", "graphveil.study.exposure:ExposureRun"),
     "structure": ("graphveil.study.structure:StructurePlan", "graphveil.study.structure:StructureRun"),
     "stealth": ("graphveil.stealth.plan:StealthPlan", "graphveil.stealth.study:StealthRun"),
 }

@@ -86,9 +86,14 @@ def _targets(plan: Plan, graph: Graph) -> list[int]:
         if unknown := set(plan.targets) - set(graph.labels.tolist()):
             raise ValueError(f"targets cannot be {min(unknown)}: a graph's labels run from 0 to {graph.labels[-1]}")
         return plan.targets
+    return spread_targets(graph, plan.n_targets)
+
+
+def spread_targets(graph: Graph, count: int | None, smallest: int = 2) -> list[int]:
+    """``count`` communities of at least ``smallest`` members, spread over their sizes; or all of them."""
     sizes = np.bincount(graph.membership)
-    by_size = graph.labels[np.argsort(sizes, kind="stable")[(sizes < 2).sum() :]]
+    by_size = graph.labels[np.argsort(sizes, kind="stable")[(sizes < smallest).sum() :]]
     # The median size, then the quartiles, and so on: a larger sample contains each smaller one.
     quantiles = (int(f"{i:b}"[::-1], 2) / 2 ** i.bit_length() for i in range(1, 4 * len(by_size)))
     ranks = list(dict.fromkeys(int(quantile * len(by_size)) for quantile in quantiles))
-    return sorted(by_size[ranks[: plan.n_targets]].tolist())
+    return sorted(by_size[ranks[:count]].tolist())
