@@ -10,6 +10,7 @@ parts:
       - file: real_networks
       - file: replication
       - file: stealth
+      - file: exposure
       - file: ethics
       - file: provenance
       - file: references
@@ -19,6 +20,7 @@ parts:
       - file: guide/parameters
       - file: guide/library
       - file: guide/stealth
+      - file: guide/exposure
       - file: guide/api
       - file: guide/results
       - file: guide/cluster

@@ -1,4 +1,4 @@
-"""``python -m benchmarks [lfr] [real] [scale] [functions] [interfaces]`` prints Markdown tables."""
+"""``python -m benchmarks [lfr] [real] [scale] [hiding] [functions] [interfaces]`` prints Markdown tables."""
 
 import argparse
 from importlib import import_module
@@ -14,6 +14,7 @@ MODULES = {
     "attack_memory": "stealth",
     "edge_trial": "stealth",
     "prognn": "prognn",
+    "hiding": "hiding",
     "functions": "functions",
     "interfaces": "interfaces",
 }

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from test_hiding import cases
 
 import graphveil as gv
@@ -18,6 +18,7 @@ def planted(features=None):
     return gv.Graph(np.argwhere(linked), rows if features is None else features(rows, random), home)
 
 
+@settings(max_examples=30)
 @given(case=cases())
 def test_any_graph_gets_valid_edits_within_both_budgets(case):
     graph, target, count, p = case

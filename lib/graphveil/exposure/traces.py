@@ -42,14 +42,16 @@ def near_centroids(reduced: NDArray, partitions: list[NDArray]) -> Suspects:
 
 def odd_values(features: NDArray) -> Suspects:
     """Nodes with fractions in columns that are mostly whole or zero, or negatives in columns that have few."""
-    fraction, negative = features != np.round(features), features < 0
-    count = fraction[:, fraction.mean(axis=0) < 0.5].sum(axis=1) + negative[:, negative.mean(axis=0) < 0.2].sum(axis=1)
+    count = np.zeros(len(features))
+    for odd, usual_from in ((features != np.round(features), 0.5), (features < 0, 0.2)):
+        count += np.count_nonzero(odd & (np.count_nonzero(odd, axis=0) < usual_from * len(odd)), axis=1)
     return _ranked(np.where(count > 0, count, np.nan))
 
 
 def mismatch(graph: Graph, features: NDArray) -> Suspects:
     """Nodes whose row is least like their neighbours' mean, by angle or by distance."""
-    around = graph.to_scipy() @ features / np.maximum(graph.degrees, 1)[:, None]
+    around = graph.to_scipy() @ features
+    around /= np.maximum(graph.degrees, 1).astype(around.dtype)[:, None]
     return _ranked(*(np.where(graph.degrees > 0, score, np.nan) for score in unlikeness(features, around)))
 
 

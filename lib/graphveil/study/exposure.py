@@ -42,7 +42,8 @@ class ExposurePlan(Settings):
     budgets: list[Share] = Field([0.2, 0.5, 1.0], min_length=1, description="the screen's budgets, from 0 to 1")
     n_targets: int | None = Field(None, ge=1, description="communities of each graph in the screen; by default all")
     audit_budgets: list[Share] = Field([0.5, 1.0], min_length=1, description="the full audit's budgets, from 0 to 1")
-    audit_targets: int = Field(2, ge=1, description="communities of each graph in the full audit, 1 or more")
+    audit_targets: int = Field(2, ge=1, description="communities of each LFR graph in the full audit, 1 or more")
+    network_targets: int = Field(2, ge=1, description="communities of each real network in it, 1 or more")
     variants: list[str] = Field(
         list(limits.VARIANTS),
         description=f"assumptions to drop, at the largest audit budget: {', '.join(limits.VARIANTS)}",
@@ -71,7 +72,8 @@ class ExposureRun(JobRun):
         plan, sweep, jobs = self.plan, self.plan.sweep(), []
 
         def add(name: dict, graph: Graph, part: str, methods: list[str], budgets: list[float], variant: str) -> None:
-            count = plan.n_targets if part == "screen" else plan.audit_targets
+            audited = plan.audit_targets if name["network"] == "lfr" else plan.network_targets
+            count = plan.n_targets if part == "screen" else audited
             smallest = 2 if part == "screen" else min(SMALLEST_TARGET, np.bincount(graph.membership).max())
             settings = name | {"part": part, "variant": variant, "run_seed": plan.seed, "graph": graph.fingerprint}
             jobs.extend(
