@@ -58,7 +58,6 @@ NAMES = {
     "mismatch": "Unlike neighbours",
     "odd_degrees": "Odd degrees",
     "open_edges": "Edges in no triangle",
-    "variant": "Variant",
     "standard": "All assumptions",
     "no_rows": "No feature rows",
     "quarter_rows": "A quarter of the rows",
