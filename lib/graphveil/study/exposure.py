@@ -69,7 +69,7 @@ class ExposureRun(JobRun):
     sources = (*TRIAL_SOURCES, "exposure/*.py", "measures/*.py", "study/exposure.py", "study/limits.py")
 
     def jobs(self) -> list[Job]:
-        plan, sweep, jobs = self.plan, self.plan.sweep(), []
+        plan, sweep, jobs = self.plan, self.plan.sweep(), list[Job]()
 
         def add(name: dict, graph: Graph, part: str, methods: list[str], budgets: list[float], variant: str) -> None:
             audited = plan.audit_targets if name["network"] == "lfr" else plan.network_targets
