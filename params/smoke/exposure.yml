@@ -1,5 +1,5 @@
 study: exposure
-mu: [0.3]
+mu: [0.1]
 sigma_c: 1.0
 min_community: 10
 networks: []
