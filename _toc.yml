@@ -9,8 +9,8 @@ parts:
       - file: fcom_dice
       - file: real_networks
       - file: replication
-      - file: stealth
       - file: exposure
+      - file: stealth
       - file: ethics
       - file: provenance
       - file: references

@@ -22,8 +22,9 @@ def test_docstring_examples(module):
     assert failed == 0 < attempted
 
 
-@pytest.mark.parametrize("page", ["README.md", "book/guide/library.md", "book/guide/stealth.md"])
-@pytest.mark.parametrize("page", ["README.md", "book/guide/library.md", "book/guide/exposure.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "book/guide/library.md", "book/guide/stealth.md", "book/guide/exposure.md"]
+)
 def test_examples_run(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setitem(METHODS, "cut_only", None)  # So that the guide's own method is removed afterwards.
