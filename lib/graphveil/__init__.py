@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from graphveil.data.lfr import lfr as lfr
     from graphveil.data.networks import load as load
     from graphveil.data.paper import paper_lfr as paper_lfr
+    from graphveil.data.reading import read as read
+    from graphveil.data.reading import read_network as read_network
     from graphveil.detection.consensus import consensus_louvain as consensus_louvain
     from graphveil.detection.dmon import DMoN as DMoN
     from graphveil.detection.pooling import DiffPool as DiffPool
@@ -75,6 +77,8 @@ _MODULES = {
     "neutral_edges": "stealth.neutral",
     "primed_metattack": "stealth.primed",
     "rank_exposure": "exposure.audit",
+    "read": "data.reading",
+    "read_network": "data.reading",
     "read_store": "study.store",
     "safeness_deception": "hiding.deception",
     "summarize": "study.summary",

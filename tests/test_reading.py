@@ -1,0 +1,253 @@
+"""Users' files: every format, the ways that people save them, and clear errors."""
+
+import gzip
+import itertools
+import pickle
+import re
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from saved import NAMES, network, save
+
+import graphveil as gv
+from graphveil.data import formats
+from graphveil.data.groups import find_group
+from graphveil.paths import data_folder
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+EDGES = "source,target,weight\nNA,007,1.5\n007,7,2\n7,Zoé,3\n"
+NODES = "id,age,score,town\nNA,31,1234.5,Oslo\n007,,0.25,NA\n7,45,n/a,Oslo\nZoé,52,3,\n"
+
+
+@pytest.fixture
+def file(tmp_path):
+    def write(content, name="edges.csv"):
+        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        return tmp_path / name
+
+    return write
+
+
+def links(read):
+    return {frozenset(pair) for pair in read.ids.to_numpy()[read.structure.edges].tolist()}
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_every_format_gives_the_same_graph(tmp_path, name):
+    edges, *nodes = save(tmp_path, name)
+    graph = gv.read(edges, nodes=nodes)
+    assert graph.edges.tolist() == sorted(map(sorted, network().edges))
+    if name.endswith((".npz", ".mat")):
+        assert graph.features.shape == (60, 20)
+        assert graph.communities.tolist() == [0, 1, 2, 3, 4] * 12
+    elif name.endswith((".csv", ".parquet", ".graphml", ".gexf", ".gml")):
+        assert graph.features[:, 0].tolist() == [network().nodes[node]["age"] for node in range(60)]
+
+
+def test_ids_stay_text_and_attributes_may_be_missing(file):
+    read = gv.read_network(file(EDGES), file(NODES, "nodes.csv"))
+    assert read.ids.tolist() == ["NA", "007", "7", "Zoé"]
+    assert read.graph().features.tolist() == [[31, 1234.5, 0, 1], [45, 0.25, 1, 0], [45, 3, 0, 1], [52, 3, 0, 0]]
+    assert read.graph("Town").members("Oslo").tolist() == [0, 2]
+
+
+SAVED = {
+    "windows": lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
+    "old mac": lambda text: text.replace("\n", "\r"),
+    "unicode text": lambda text: text.replace(",", "\t").encode("utf-16"),
+    "european": lambda text: "sep=;\n" + text.replace(",", ";").replace("1234.5", "1.234,5").replace(".25", ",25"),
+    "quoted": lambda text: re.sub(r"[^,\n]+", r'"\g<0>"', text).replace("1234.5", "1,234.5"),
+    "padded": lambda text: text.replace(",", " , "),
+    "pipes": lambda text: text.replace(",", "|"),
+    "capitals": lambda text: text.split("\n")[0].upper() + text[text.index("\n") :],
+    "titles": lambda text: "My network,,\nExported,2024-01-31\n,,\n" + text,
+    "empty rows and columns": lambda text: text.replace("\n", ",,\n\n,,,\n"),
+    "comments": lambda text: "# made by hand, on Monday, at noon, in Oslo, Norway\n" + text + "# the end",
+    "decomposed": lambda text: text.replace("é", "e\u0301"),
+}
+
+
+@pytest.mark.parametrize("how", SAVED)
+def test_a_file_as_people_save_it_reads_like_a_clean_one(file, how):
+    clean = gv.read(file(EDGES), file(NODES, "nodes.csv"))
+    other = gv.read(file(SAVED[how](EDGES)), file(SAVED[how](NODES), "nodes.csv"))
+    assert other.fingerprint == clean.fingerprint
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a b\nb c\n",
+        "a\tb\t1\nb\tc\t2\n",
+        "weight,To,From\n1,a,b\n2,b,c\n",
+        ",x,y\n0,a,b\n1,b,c\n",
+        "person,friend,years\na,b,1\nb,c,2\n",
+        "% sym\n% 2 3 3\na   b\nb c\n",
+    ],
+)
+def test_the_ends_and_the_header_are_found(file, text):
+    assert links(gv.read_network(file(text))) == {frozenset("ab"), frozenset("bc")}
+
+
+def test_what_is_ambiguous_is_said_and_can_be_settled(file):
+    with pytest.warns(UserWarning, match="first row, left, right, was read as an edge; .* --header"):
+        assert gv.read(file("left,right\na,b\n")).n_edges == 2
+    assert gv.read(file("left,right\na,b\n"), header=True).n_edges == 1
+    assert links(gv.read_network(file("day,left,right\n1,a,b\n"), ends=["left", "right"])) == {frozenset("ab")}
+    assert gv.read_network(file(EDGES.encode("cp1252")), encoding="windows-1252").ids[-1] == "Zoé"
+    with pytest.warns(UserWarning, match="'Ann' and 'ann' look alike"):
+        gv.read(file("source,target\nAnn,Bo\nann,Cy\n"))
+    with pytest.warns(UserWarning, match="a spreadsheet has shortened"):
+        gv.read(file("source,target\n1.23E+11,5\n"))
+    with pytest.warns(UserWarning, match="'n' is read as text, because '1,234'"):
+        gv.read(file("1 2\n2 3\n"), file("id;n\n1;1,234\n2;5\n3;6\n", "nodes.csv"))
+
+
+def test_the_user_is_told_what_was_merged(file):
+    said = "5 listed edges are analysed as 2 simple ones: 1 repeated edge merged; 1 reverse edge merged; 1 self-loop"
+    with pytest.warns(UserWarning, match=said):
+        gv.read(file("1 2\n1 2\n2 1\n3 3\n2 30\n"))
+    nodes = 'node [ id 4 label "Zoé" graphics [ x 1 ] ] node [ id 9 label "B" ]'
+    with pytest.warns(UserWarning, match="1 repeated edge merged"):
+        read = gv.read_network(file(f'Creator "me"\ngraph [ {nodes} {"edge [ source 4 target 9 ] " * 2}]', "a.gml"))
+    assert read.nodes["label"].to_dict() == {"4": "Zoé", "9": "B"}
+
+
+@settings(max_examples=30)
+@given(st.lists(st.text(' ,;"#=<a7é\t', min_size=1).map(str.strip).filter(bool), min_size=3, max_size=6, unique=True))
+def test_any_ids_survive_writing_and_reading(tmp_path_factory, ids):
+    folder, copy = tmp_path_factory.mktemp("in"), tmp_path_factory.mktemp("out")
+    pd.DataFrame({"source": ids[:-1], "target": ids[1:]}).to_csv(folder / "e.csv", index=False)
+    read = gv.read_network(folder / "e.csv")
+    read.write(copy, read.nodes, read.edges)
+    assert links(gv.read_network(copy / "e.csv")) == set(map(frozenset, itertools.pairwise(ids)))
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.csv", "", "it is empty"),
+        ("a.csv", "source,target\n", "no rows"),
+        ("a.csv", "source,target\na,b\nc,\n", "line 3 does not name two nodes"),
+        ("a.csv", "source,target\na,b\nc,d,e\n", "line 3 has 3 cells"),
+        ("a.csv", 'source,target\na,"b\nc,d\n', "line 2 has a quotation mark"),
+        ("a.csv", EDGES.encode("cp1252"), "line 4 is not utf-8 text"),
+        ("a.csv", "0,1,0,0,1\n" * 5, "adjacency matrix"),
+        ("a.csv", "<!DOCTYPE html><html>", "a web page"),
+        ("a.txt", "1 1\n2 2\n", "no edge between two nodes"),
+        ("a.csv.gz", gzip.compress(EDGES.encode())[:-12], "Compressed file ended"),
+        ("a.graphml", "<graphml><graph>", "no element found"),
+        ("a.gpickle", pickle.dumps([1]), "pickle"),
+        ("a.npz", pickle.dumps([1]), "not a zip file"),
+        ("a.xlsx", b"PK", "save the sheet as CSV"),
+        ("a.mtx", "%%MatrixMarket matrix coordinate pattern general\n3 2 1\n1 2\n", "square"),
+        ("a.net", "*Vertices 9000000000\n", "the limit is 2,000,000"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_bad_file_gets_one_line_that_names_it(file, name, content, message):
+    with pytest.raises(ValueError, match=f"^cannot read .*{name}: .*{message}.*$"):
+        gv.read(file(content, name))
+
+
+def test_writing_does_not_turn_padded_text_into_a_formula(file, tmp_path):
+    read = gv.read_network(file("source,target,w\na, =1+1, -2\n"))
+    (tmp_path / "out").mkdir()
+    read.write(tmp_path / "out", read.nodes, read.edges)
+    assert (tmp_path / "out/edges.csv").read_text() == "source,target,w\na, =1+1,-2\n"
+
+
+def test_the_size_limit_counts_unpacked_bytes(file, monkeypatch):
+    monkeypatch.setattr(formats, "MAX_BYTES", 2**20)
+    with pytest.raises(ValueError, match="larger than the limit of 1 MB"):
+        gv.read(file(gzip.compress(b"1 2\n" * 2**19), "a.txt.gz"))
+
+
+def test_a_pickle_inside_an_archive_is_not_loaded(tmp_path):
+    class Trap:
+        def __reduce__(self):
+            return (tmp_path / "loaded").touch, ()
+
+    np.savez(tmp_path / "a.npz", A=np.ones((3, 3)), names=np.array([Trap()] * 3))
+    assert gv.read_network(tmp_path / "a.npz").main.skipped == ["names"]
+    assert not (tmp_path / "loaded").exists()
+
+
+@pytest.mark.parametrize(
+    ("table", "message"),
+    [
+        ("id,x\nNA,1\n7,2\nZoé,3\n", r"lacks 1 of the 4 nodes of edges.csv, such as '007' \(it has '7'"),
+        (NODES + "7,1,1,Oslo\n", "line 6 lists the node '7' a second time"),
+    ],
+)
+def test_a_node_table_must_match_the_edges(file, table, message):
+    with pytest.raises(ValueError, match=message):
+        gv.read(file(EDGES), file(table, "nodes.csv"))
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["NA\r\n7\r\n", "# ours\nid\n7\n\nNA\n7", "7, NA", "Our group\n\nID;role\nNA;x\n7;y\n", "role,id\nx,7\ny,NA"],
+)
+def test_members_may_be_listed_in_several_ways(file, text):
+    read = gv.read_network(file(EDGES))
+    assert read.ids[find_group(read, file(text, "members.txt"), None, None)].tolist() == ["7", "NA"]
+
+
+def test_a_group_that_cannot_be_meant_is_refused(file):
+    read = gv.read_network(file(EDGES), file(NODES, "nodes.csv"))
+    assert find_group(read, None, "TOWN", "oslo").tolist() == [0, 2]
+    for arguments, message in [
+        ((file("Zoey\n7\nNA\n", "a.txt"), None, None), "'Zoey' is not a node"),
+        ((file("7\n", "b.txt"), None, None), "needs two or more"),
+        ((None, "twon", "Oslo"), "no node column 'twon'; try town"),
+        ((None, "town", "Rome"), "no node has 'Rome'"),
+        ((None, "town", None), "either with --members"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            find_group(read, *arguments)
+
+
+@pytest.mark.parametrize(
+    ("files", "nodes", "edges"),
+    [
+        (["football.gml"], 115, 613),
+        (["polbooks.gml"], 105, 441),
+        (["email-Eu-core.txt", "email-Eu-core-department-labels.txt"], 1005, 16064),
+        (["CA-GrQc.txt"], 5242, 14484),
+        (["asoiaf-book1-edges.csv", "asoiaf-book1-nodes.csv"], 187, 684),
+        (["political-books-network.graphml"], 105, 441),
+        (["airlines.graphml"], 235, 1297),
+        (["Les Miserables.gexf"], 77, 254),
+        (["soc-dolphins.mtx"], 62, 159),
+        (["USAir97.net"], 332, 2126),
+        (["chameleon/edges.csv", "chameleon/features.json", "chameleon/target.csv"], 2277, 31371),
+    ],
+    ids=lambda value: value[0] if isinstance(value, list) else "",
+)
+def test_public_files_load_as_they_are_and_as_windows_saves_them(file, files, nodes, edges):
+    paths = [data_folder() / "formats" / name for name in files]
+    if not paths[0].exists():
+        pytest.skip(f"needs formats/{files[0]} in the data folder")
+    windows = [file(path.read_text().replace("\n", "\r\n").encode("utf-8-sig"), path.name) for path in paths]
+    graph = gv.read(paths[0], paths[1:])
+    assert (graph.n_nodes, graph.n_edges) == (nodes, edges)
+    assert gv.read(windows[0], windows[1:]).fingerprint == graph.fingerprint
+
+
+@pytest.mark.parametrize("suffix", ["graphml", "gexf", "gml"])
+def test_directions_repeats_and_types_survive_writing(tmp_path, suffix):
+    graph = nx.MultiDiGraph([(0, 1, {"n": 1}), (0, 1, {"n": 2}), (1, 0, {}), (2, 2, {"n": 3})])
+    graph.nodes[0].update(share=1e-8, note='é & "x"')
+    getattr(nx, f"write_{suffix}")(graph, tmp_path / f"a.{suffix}")
+    read = gv.read_network(tmp_path / f"a.{suffix}")
+    (tmp_path / "out").mkdir()
+    read.write(tmp_path / "out", read.nodes, read.edges)
+    back = getattr(nx, f"read_{suffix}")(tmp_path / f"out/a.{suffix}")
+    assert list(back.edges(data="n")) == [(str(u), str(v), n) for u, v, n in graph.edges(data="n")]
+    assert graph.nodes[0].items() <= back.nodes["0"].items()
+    assert "networkx_key" not in (tmp_path / f"out/a.{suffix}").read_text()
