@@ -1,4 +1,4 @@
-"""``python -m benchmarks [lfr] [real] [scale] [hiding] [functions] [interfaces]`` prints Markdown tables."""
+"""``python -m benchmarks [SUITE ...]`` prints Markdown tables."""
 
 import argparse
 from importlib import import_module
@@ -17,6 +17,7 @@ MODULES = {
     "hiding": "hiding",
     "functions": "functions",
     "interfaces": "interfaces",
+    "conceal": "conceal",
 }
 
 

@@ -1,6 +1,7 @@
 """The ``graphveil`` command. Each subcommand imports what it needs, so that ``--help`` is quick."""
 
 import shlex
+import signal
 import sys
 import time
 import warnings
@@ -11,6 +12,7 @@ from typing import Annotated
 import typer
 
 from graphveil.paths import data_folder, store_folder
+from graphveil.release import commands
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 
@@ -18,6 +20,19 @@ app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_
 @app.callback()
 def _about() -> None:
     """Hide a community from GNN clustering, and measure how well that works."""
+
+
+for _command in (commands.conceal, commands.audit, commands.undo):
+    app.command()(_command)
+
+
+@app.command()
+def init(folder: Annotated[Path, typer.Argument(help="A new or empty folder.")]) -> None:
+    """Copy the book and its parameters into a folder of your own."""
+    from graphveil.report.template import copy_book
+
+    copy_book(folder)
+    typer.echo(f"build the site with: cd {shlex.quote(str(folder))} && jupyter-book build book")
 
 
 @app.command()
@@ -84,6 +99,7 @@ def render(
 
 def main() -> None:
     warnings.formatwarning = lambda message, *_, **__: f"graphveil: {message}\n"
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # So that scratch folders are removed.
     try:
         app(prog_name="graphveil")
     except (ValueError, OSError, MemoryError) as error:

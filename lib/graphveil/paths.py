@@ -12,10 +12,20 @@ def project_root() -> Path:
     return next((folder for folder in (here, *here.parents) if _has_book(folder)), here)
 
 
+def packaged_book() -> Path:
+    """The book that came with the package: inside it when installed, and beside it in a checkout."""
+    return PACKAGE / "template" if _has_book(PACKAGE / "template") else PACKAGE.parent.parent
+
+
 def book_root() -> Path:
     """The project, or when run from outside one, the book that came with the package."""
-    places = (project_root(), PACKAGE / "template", PACKAGE.parent.parent)
-    return next((folder for folder in places if _has_book(folder)), places[0])
+    return project_root() if _has_book(project_root()) else packaged_book()
+
+
+def user_file(name: str) -> Path:
+    """A file named in parameters: relative to the working folder if it is there, else to the project's root."""
+    path = Path(name).expanduser()
+    return path if path.exists() else project_root() / path
 
 
 def _has_book(folder: Path) -> bool:

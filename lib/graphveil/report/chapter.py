@@ -103,6 +103,8 @@ class Chapter:
         past = recorded_run(recorded)
         if plan.networks and not past.stamp["parameters"]["networks"]:
             raise ValueError(f"networks cannot be {plan.networks}: this chapter is on LFR graphs; use real_networks")
+        if plan.edges and not past.stamp["parameters"]["networks"]:
+            raise ValueError(f"edges cannot be {plan.edges}: this chapter is on LFR graphs; use own_network")
         summary = summary_of(with_baseline(plan))
         chapter = cls(Source(summary, trial_count(summary)), Source(past.summary, trial_count(past.summary)))
         sentence, disagrees = check(summary, plan, past)

@@ -11,7 +11,7 @@ from sphinx.application import Sphinx
 from sphinx.config import Config
 from sphinx.errors import ConfigError
 
-from graphveil.paths import data_folder
+from graphveil.paths import data_folder, user_file
 from graphveil.settings import read_parameters
 from graphveil.version import PACKAGE, RELEASE, digest
 
@@ -37,10 +37,14 @@ def _find_inputs(app: Sphinx, config: Config) -> None:
         known = ", ".join(sorted(folder.name for folder in params.iterdir() if folder.is_dir()))
         raise ConfigError(f"PROFILE cannot be {profile!r}: params has the folders {known}")
     files = {file.stem: file for name in (DEFAULT_PROFILE, profile) for file in sorted((params / name).glob("*.yml"))}
-    data = [(file.name, file.stat().st_size, file.stat().st_mtime) for file in sorted(data_folder().rglob("*.*"))]
+    parameters = {chapter: read_parameters(file) for chapter, file in files.items()}
+    named = [values.get(key) or [] for values in parameters.values() for key in ("edges", "nodes", "members")]
+    own = [str(name).strip() for each in named for name in (each if isinstance(each, list) else str(each).split(","))]
+    inputs = [*sorted(data_folder().rglob("*.*")), *filter(Path.is_file, map(user_file, own))]
+    data = [(file.name, file.stat().st_size, file.stat().st_mtime) for file in inputs]
     config.graphveil_inputs = {
         "shared": [digest([*sorted(PACKAGE.rglob("*.py")), *sorted(book.glob("recorded/*.parquet"))]), data],
-        "parameters": {chapter: read_parameters(file) for chapter, file in files.items()},
+        "parameters": parameters,
     }
 
 

@@ -29,6 +29,11 @@ class Plan(Settings):
         [10], min_length=1, description="smallest LFR community sizes, from 2 to 85"
     )
     networks: list[str] = Field([], description=f"real networks to use in place of LFR graphs: {', '.join(NETWORKS)}")
+    edges: str | None = Field(None, description="a graph file of your own, in place of LFR graphs and networks")
+    nodes: list[str] | None = Field(None, description="node tables for the file in edges")
+    members: str | None = Field(None, description="a file of node ids: the one group to hide in your graph")
+    column: str | None = Field(None, description="the node column that holds your graph's communities")
+    value: str | int | float | bool | None = Field(None, description="with column: the value of the one group to hide")
     methods: list[str] = Field(["dice", "fcom_dice"], min_length=1, description="concealment methods, by name")
     budgets: list[Share] = Field(
         [0.0, 0.2, 0.5, 1.0],
@@ -68,8 +73,16 @@ class Plan(Settings):
         DMoN(**{"k": 1} | changes)
         return changes
 
+    @property
+    def names_group(self) -> bool:
+        return self.members is not None or self.value is not None
+
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        if "original" in self.sigma_c and not self.networks:
-            raise ValueError("sigma_c can be 'original' only with networks; LFR graphs take numbers from 0 to 1000")
+        if "original" in self.sigma_c and not (self.networks or self.edges):
+            raise ValueError("sigma_c can be 'original' only with networks or edges; LFR graphs take 0 to 1000")
+        if self.edges and self.networks:
+            raise ValueError("give edges or networks, not both")
+        if not self.edges and (self.nodes or self.column or self.names_group):
+            raise ValueError("nodes, members, column and value describe a graph of your own; name its file in edges")
         return self

@@ -1,0 +1,10 @@
+edges: book/example/edges.csv
+nodes: null
+members: null
+column: null
+value: null
+sigma_c: [0.1, 1, original]
+n_targets: 6
+methods: [dice, fcom_dice, disperse]
+budgets: [0, 0.2, 0.5, 1]
+repeats: 3
