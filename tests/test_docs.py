@@ -3,11 +3,17 @@
 import doctest
 import importlib
 import re
+import shlex
+from functools import partial
+from pathlib import Path
 
 import pytest
+import typer
 from projects import ROOT
 
 import graphveil as gv
+from graphveil import cli
+from graphveil.exposure import adversaries
 from graphveil.hiding import METHODS
 from graphveil.stealth.plan import StealthPlan
 from graphveil.study.plan import Plan
@@ -23,11 +29,13 @@ def test_docstring_examples(module):
 
 
 @pytest.mark.parametrize(
-    "page", ["README.md", "book/guide/library.md", "book/guide/stealth.md", "book/guide/exposure.md"]
+    "page", ["README.md", *(f"book/guide/{page}.md" for page in ("library", "extending", "stealth", "exposure"))]
 )
 def test_examples_run(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setitem(METHODS, "cut_only", None)  # So that the guide's own method is removed afterwards.
+    monkeypatch.setitem(METHODS, "cut_only", None)  # So that the guide's own additions are removed afterwards.
+    monkeypatch.setitem(adversaries.CLASSICAL, "walktrap", adversaries.leiden)
+    monkeypatch.setitem(adversaries.KINDS, "walktrap", "edges")
     exec("\n".join(re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.S)), {"__name__": __name__})
     assert capsys.readouterr().out
 
@@ -39,3 +47,25 @@ def test_the_guide_lists_every_parameter_and_public_name():
         name for name in StealthPlan.model_fields if f"`{name}`" not in (ROOT / "book/guide/stealth.md").read_text()
     ]
     assert not [name for name in gv.__all__ if f"graphveil.{name}" not in api]
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_the_tutorial_runs(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    blocks = re.findall(r"```(bash|python)\n(.*?)```", (ROOT / "book/guide/tutorial.md").read_text(), re.S)
+    for language, block in blocks:
+        if language == "python":
+            exec(block, {})
+            continue
+        for program, *words in (shlex.split(line, comments=True) for line in block.splitlines()):
+            {"cd": lambda words: monkeypatch.chdir(*words), "graphveil": partial(cli.app, standalone_mode=False)}[
+                program
+            ](words)
+    assert "The group is exposed" in capsys.readouterr().out
+    assert Path("restored/edges.csv").read_bytes() == (ROOT / "book/example/edges.csv").read_bytes()
+
+
+def test_the_guide_lists_every_option_of_conceal_and_audit():
+    page, commands = (ROOT / "book/guide/concealing.md").read_text(), typer.main.get_command(cli.app).commands
+    options = {each.opts[0] for name in ("conceal", "audit") for each in commands[name].params[1:]}
+    assert not [option for option in options if f"`{option}" not in page]
