@@ -157,6 +157,14 @@ def test_edge_columns_that_mark_the_group_or_cannot_be_imitated_do_not_stay(rele
     assert set(made.left_out) == {("edge", name) for name in ("note", "sender_team", "jaccard")}
 
 
+def test_weights_that_lead_louvain_to_the_group_are_drawn_afresh(release):
+    edges = nx.to_pandas_edgelist(nx.gnp_random_graph(60, 0.5, seed=0))
+    inside = edges["source"] % 5 == edges["target"] % 5  # Every group's edges are heavy, so no rule picks out one.
+    new = release(edges.assign(weight=1 + 20 * inside))[0]
+    weights = new[new[["source", "target"]].isin(GROUP).all(axis=1)]["weight"]
+    assert (weights == "21").mean() < 0.6
+
+
 def test_node_columns_that_point_at_the_group_or_the_edits_are_left_out(release, random):
     (edges, nodes), graph = tables(), network()
     member, place = nodes["id"].isin(GROUP), nx.spring_layout(graph, seed=0)

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
+from scipy.stats import mannwhitneyu
 
 from graphveil.data.columns import Column
 from graphveil.data.formats.tables import plain
@@ -197,6 +198,10 @@ def _gives_away(column: Column, source: NDArray, pairs: NDArray, is_member: NDAr
     if max(pointing(cells, ends.all(axis=1)), pointing(cells, ends.any(axis=1))) >= TELLING_FROM:
         return True
     if cells.numbers is None or (weights := cells.features()[:, 0]).min() < 0:
+        return False
+    # Random weights also move Louvain about, so those between members must first be heavier than their others.
+    inside, leaving = weights[ends.all(axis=1)], weights[ends.sum(axis=1) == 1]
+    if not len(inside) or not len(leaving) or mannwhitneyu(inside, leaving, alternative="greater").pvalue > 0.01:
         return False
     members, n = np.flatnonzero(is_member), len(is_member)
     plain_f1, weighted_f1 = (
