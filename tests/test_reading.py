@@ -154,11 +154,21 @@ def test_a_bad_file_gets_one_line_that_names_it(file, name, content, message):
         gv.read(file(content, name))
 
 
-def test_writing_does_not_turn_padded_text_into_a_formula(file, tmp_path):
-    read = gv.read_network(file("source,target,w\na, =1+1, -2\n"))
+@pytest.mark.parametrize("padding", [" ", "\t", "\xa0"])
+def test_writing_does_not_turn_padded_text_into_a_formula(file, tmp_path, padding):
+    read = gv.read_network(file(f"source,target,w\na,{padding}=1+1, -2\n"))
     (tmp_path / "out").mkdir()
     read.write(tmp_path / "out", read.nodes, read.edges)
     assert (tmp_path / "out/edges.csv").read_text() == "source,target,w\na, =1+1,-2\n"
+
+
+@pytest.mark.parametrize("ids", [["Ann Lee", "Bo Li", "Cy Ng"], ["Lee, Ann", "Li, Bo", "Ng, Cy"]])
+def test_a_node_table_that_is_left_with_only_its_ids_reads_back(file, tmp_path, ids):
+    edges = file("source\ttarget\n{0}\t{1}\n{1}\t{2}\n".format(*ids))
+    read = gv.read_network(edges, file("name\tteam\n" + "".join(f"{each}\tx\n" for each in ids), "nodes.csv"))
+    (out := tmp_path / "out").mkdir()
+    read.write(out, read.nodes.drop(columns="team"), read.edges)
+    assert gv.read_network(out / "edges.csv", out / "nodes.csv").ids.tolist() == ids
 
 
 def test_the_size_limit_counts_unpacked_bytes(file, monkeypatch):

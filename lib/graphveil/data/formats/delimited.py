@@ -16,7 +16,7 @@ _SAMPLE = 300
 class Rows(NamedTuple):
     """The rows that hold anything, and their line numbers.
 
-    ``guarded`` are the cells that only a leading space kept from being a spreadsheet's formula.
+    ``guarded`` are the cells that only a leading space or tab kept from being a spreadsheet's formula.
     """
 
     cells: list[list[str]]
@@ -49,16 +49,18 @@ def split(text: str) -> Rows:
         raise ValueError(f"line {start} has a quotation mark out of place ({error})") from None
     if not cells:
         raise ValueError("it has no rows")
-    padded = re.findall(rf'(?:^|[{separator}"]) +([=+@-][^{separator}"\r\n]*)', text, re.M)
+    padded = re.findall(rf'(?:^|[{separator}"])[^\S{separator}\r\n]+([=+@-][^{separator}"\r\n]*)', text, re.M)
     guarded = {cell.strip() for cell in padded if separator != " " and not re.fullmatch(r"[-+][\d.,eE+-]* *", cell)}
     return Rows(cells, numbers, separator, guarded)
 
 
-def join(rows: Iterable[Iterable[str]], separator: str, guarded: set[str]) -> bytes:
+def join(rows: list[list[str]], separator: str, guarded: set[str]) -> bytes:
     if guarded:
-        rows = ([" " * (cell in guarded) + cell for cell in row] for row in rows)
-    text = io.StringIO()
-    csv.writer(text, delimiter=separator, lineterminator="\n").writerows(rows)
+        rows = [[" " * (cell in guarded) + cell for cell in row] for row in rows]
+    # A single column shows no separator, so a space or comma in its cells would be taken for one.
+    unclear = len(rows[0]) == 1 and any(set(row[0]) & set(_SEPARATORS) for row in rows)
+    quoting = csv.QUOTE_ALL if unclear else csv.QUOTE_MINIMAL
+    csv.writer(text := io.StringIO(), delimiter=separator, lineterminator="\n", quoting=quoting).writerows(rows)
     return text.getvalue().encode()
 
 
