@@ -15,6 +15,7 @@ import graphveil as gv
 from graphveil.data.columns import Column
 from graphveil.release import draft
 from graphveil.release.edges import without_isolating
+from graphveil.release.findings import traces
 from graphveil.release.giveaways import pointing
 from graphveil.release.imitation import Imitation
 
@@ -26,12 +27,12 @@ def release(tmp_path, monkeypatch):
     """Releases two tables without auditing them. Gives both back as text, with ``added`` marking the new edges."""
     monkeypatch.setattr(draft, "audit", lambda *_, **__: None)
 
-    def make(edges, nodes=None, group=GROUP, **options):
+    def make(edges, nodes=None, group=GROUP, method="disperse", **options):
         (out := tmp_path / "out").mkdir(exist_ok=True)
         edges.to_csv(tmp_path / "e.csv", index=False)
         (tables()[1] if nodes is None else nodes).to_csv(tmp_path / "n.csv", index=False)
         read = gv.read_network(tmp_path / "e.csv", tmp_path / "n.csv")
-        made = draft.Drafter(read, np.array(group), "disperse", 0, **options).draft(1, out)
+        made = draft.Drafter(read, np.array(group), method, 0, **options).draft(1, out)
         new, table = (pd.read_csv(out / name, dtype=str, keep_default_na=False) for name in ("e.csv", "n.csv"))
         new = new.astype({"source": int, "target": int})
         old = set(map(frozenset, edges[["source", "target"]].to_numpy().tolist()))
@@ -138,6 +139,22 @@ def test_new_numbers_are_new_and_printed_like_the_others(random, style):
     assert [style(x / 1000 if whole else x) for x in numbers] == cells.tolist()
 
 
+@pytest.mark.parametrize("step", [1, 10**6])
+def test_new_numbers_too_long_for_a_float_end_like_the_others(random, step):
+    column = Column(pd.Series(random.integers(10**18, 2 * 10**18, 200) // step * step).astype(str))
+    numbers = Imitation(column).like(column.codes, random.random(200)).astype(np.int64)
+    assert not (numbers % step).any()
+    assert 0.35 < (numbers // step % 2).mean() < 0.65
+
+
+def test_new_times_have_their_own_fractions_of_a_second(random):
+    times = pd.Timestamp("2020") + pd.to_timedelta(random.integers(10**13, size=200), "us")
+    column = Column(pd.Series(times.strftime("%FT%T.%f000Z")))
+    cells = pd.Series(Imitation(column).like(column.codes, random.random(200)))
+    assert cells.str.fullmatch(r"2020-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}000Z").all()
+    assert cells.str[20:26].isin(times.strftime("%f")).mean() < 0.05
+
+
 def test_edge_columns_that_mark_the_group_or_cannot_be_imitated_do_not_stay(release, random):
     edges = tables()[0]
     edges = flipped(edges, random.random(len(edges)) < 0.5)
@@ -148,21 +165,23 @@ def test_edge_columns_that_mark_the_group_or_cannot_be_imitated_do_not_stay(rele
         note=[f"met on day {i * 7}" for i in range(len(edges))],
         sender_team=edges["source"] % 3,
         jaccard=edges["weight"] / 7,
+        share=(edges["weight"] / edges.groupby("source")["weight"].transform("sum")).round(3),
     )
     new, _, made = release(edges)
     assert list(new) == ["source", "target", "weight", "kind", "added"]
     assert set(new["weight"]) == set("1234")
     assert set(new["kind"]) == {"work"}
     assert {("edge", "weight"), ("edge", "kind")} <= set(made.edited)
-    assert set(made.left_out) == {("edge", name) for name in ("note", "sender_team", "jaccard")}
+    assert set(made.left_out) == {("edge", name) for name in ("note", "sender_team", "jaccard", "share")}
 
 
-def test_weights_that_lead_louvain_to_the_group_are_drawn_afresh(release):
+@pytest.mark.parametrize(("within", "between"), [("21", "1"), ("1", "21"), ("1", "-1"), ("intra", "inter")])
+def test_cells_that_lead_louvain_to_the_group_are_drawn_afresh(release, within, between):
     edges = nx.to_pandas_edgelist(nx.gnp_random_graph(60, 0.5, seed=0))
     inside = edges["source"] % 5 == edges["target"] % 5  # Every group's edges are heavy, so no rule picks out one.
-    new = release(edges.assign(weight=1 + 20 * inside))[0]
+    new = release(edges.assign(weight=np.where(inside, within, between)))[0]
     weights = new[new[["source", "target"]].isin(GROUP).all(axis=1)]["weight"]
-    assert (weights == "21").mean() < 0.6
+    assert (weights == within).mean() < 0.6
 
 
 def test_node_columns_that_point_at_the_group_or_the_edits_are_left_out(release, random):
@@ -177,6 +196,7 @@ def test_node_columns_that_point_at_the_group_or_the_edits_are_left_out(release,
         "row": range(60),
         "friends": nodes["id"].map(graph.degree),
         "influence": nodes["id"].map(nx.pagerank(graph, weight=None)),
+        "mentor": [random.choice(list(graph[node])) for node in nodes["id"]],
         "Modularity Class": random.integers(3, size=60),
         "x": [place[node][0] for node in nodes["id"]],
         "y": [place[node][1] for node in nodes["id"]],
@@ -218,6 +238,18 @@ def test_no_edit_contradicts_another_column(release):
     table = release(edges, nodes)[1]
     assert (table["age"].astype(int) + table["born"].astype(int) == 2000).all()
     assert all(town in address for town, address in zip(table["town"], table["address"], strict=True))
+
+
+def test_traces_that_cannot_be_removed_are_warned_of(release, random, tmp_path):
+    def warnings(edges, nodes, method):
+        made = release(edges, nodes, method=method)[2]
+        return " ".join(traces(gv.read_network(tmp_path / "e.csv", tmp_path / "n.csv"), np.array(GROUP), made))
+
+    nodes = pd.DataFrame(random.binomial(1, 0.3, (60, 30))).add_prefix("f").reset_index(names="id")
+    assert not warnings(tables()[0], nodes, "disperse")
+    assert "very same attributes" in warnings(tables()[0], nodes, "fcom_dice")
+    survey = pd.DataFrame([(u, (u + k) % 60) for u in range(60) for k in (1, 5, 10, 15)], columns=["source", "target"])
+    assert "same number of edges" in warnings(survey, nodes, "dice")
 
 
 def test_no_node_loses_its_last_edge(triangles):

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy import stats
 from scipy.spatial import KDTree
-from scipy.stats import mannwhitneyu
 
 from graphveil.data.columns import Column
 from graphveil.data.formats.tables import plain
@@ -185,7 +185,14 @@ def _unfit(name: str, column: Column, imitation: Imitation, pairs: NDArray) -> s
         return "it is text that differs from edge to edge, which cannot be made up for added edges"
     if any(determines(end, column) for end in pairs.T):
         return "it describes one of the edge's nodes, so it would not fit an added edge"
+    if column.numbers is not None and any(_adds_up(end, column.features()[:, 0]) for end in pairs.T):
+        return "it adds up to the same total at each node, so the totals would show which nodes were edited"
     return ""
+
+
+def _adds_up(nodes: NDArray[np.int64], values: NDArray[np.float64]) -> bool:
+    totals = np.bincount(nodes, values)[np.bincount(nodes) > 1]
+    return bool(len(totals) >= 5 and stats.iqr(totals) < 0.1 * stats.iqr(values))
 
 
 def _gives_away(column: Column, source: NDArray, pairs: NDArray, is_member: NDArray[np.bool_]) -> bool:
@@ -197,11 +204,12 @@ def _gives_away(column: Column, source: NDArray, pairs: NDArray, is_member: NDAr
     cells, ends = Column(pd.Series(column.values[column.codes[source]], dtype="str")), is_member[pairs]
     if max(pointing(cells, ends.all(axis=1)), pointing(cells, ends.any(axis=1))) >= TELLING_FROM:
         return True
-    if cells.numbers is None or (weights := cells.features()[:, 0]).min() < 0:
+    inside, leaving = ends.all(axis=1), ends.sum(axis=1) == 1
+    if not inside.any() or not leaving.any():
         return False
+    weights = _as_weights(cells, inside, leaving)
     # Random weights also move Louvain about, so those between members must first be heavier than their others.
-    inside, leaving = weights[ends.all(axis=1)], weights[ends.sum(axis=1) == 1]
-    if not len(inside) or not len(leaving) or mannwhitneyu(inside, leaving, alternative="greater").pvalue > 0.01:
+    if not stats.mannwhitneyu(weights[inside], weights[leaving], alternative="greater").pvalue <= 0.01:
         return False
     members, n = np.flatnonzero(is_member), len(is_member)
     plain_f1, weighted_f1 = (
@@ -209,3 +217,16 @@ def _gives_away(column: Column, source: NDArray, pairs: NDArray, is_member: NDAr
         for graph in (igraph.Graph(n, pairs), igraph.Graph(n, pairs, edge_attrs={"weight": weights.tolist()}))
     )
     return bool(weighted_f1 >= max(plain_f1 + _WEIGHTS_HELP_BY, TELLING_FROM))
+
+
+def _as_weights(cells: Column, inside: NDArray[np.bool_], leaving: NDArray[np.bool_]) -> NDArray[np.float64]:
+    """Weights that favour the edges inside the group: a strength as it is, and short distances or a category as 1."""
+    if cells.numbers is None:
+        shares = [
+            np.bincount(cells.codes[each], minlength=len(cells.values)) / each.sum() for each in (inside, leaving)
+        ]
+        return (cells.codes == (shares[0] - shares[1]).argmax()) + 0.01
+    numbers, ranks = cells.features()[:, 0], stats.rankdata(cells.features()[:, 0])
+    if ranks[inside].mean() < ranks[leaving].mean():
+        return (numbers <= np.quantile(numbers[inside], 0.9)) + 0.01
+    return numbers - min(numbers.min(), 0)

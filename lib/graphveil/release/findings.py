@@ -1,6 +1,8 @@
 """An audit as plain data with a verdict in words. The report, the terminal and the JSON all show this."""
 
 import json
+import zlib
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -69,10 +71,7 @@ def of_release(
         found["warnings"].append(
             "No edge was changed: the budget is a share of the edges between members, and they have too few."
         )
-    if draft.before.to_igraph().is_bipartite() and not draft.after.to_igraph().is_bipartite():
-        found["warnings"].append(
-            "In the original, every edge joins two kinds of node. Added edges do not keep to that, so they stand out."
-        )
+    found["warnings"] += traces(network, members, draft)
     skipped = {
         ("file", each): "it is not a plain attribute" for part in network.parts.values() for each in part.skipped
     }
@@ -88,6 +87,24 @@ def of_release(
         "edited": edited,
         "tried": [{"budget": budget, "exposure": exposure} for budget, exposure in sorted(tried.items())],
     }
+
+
+def traces(network: Network, members: NDArray[np.int64], draft: Draft) -> Iterator[str]:
+    """Warnings of what the edits left behind, and no adversary of the audit looks for."""
+    before, after = draft.before, draft.after
+    if before.to_igraph().is_bipartite() and not after.to_igraph().is_bipartite():
+        yield "In the original, every edge joins two kinds of node. Added edges do not keep to that, so they stand out."
+    listed = np.unique(network.pairs[:, 0], return_counts=True)[1]
+    if len(listed) >= 10 and not np.ptp(listed) and not np.array_equal(before.edges, after.edges):
+        yield "In the original, every node lists the same number of edges. Edited nodes do not, so they stand out."
+    if after.features is not None and draft.cells:
+        rows = pd.Series([zlib.crc32(row.tobytes()) for row in after.features])
+        is_member = np.isin(np.arange(after.n_nodes), members)
+        if pointing(Column(rows.where(rows.duplicated(keep=False), 0)), is_member) >= TELLING_FROM:
+            yield (
+                "Many members have the very same attributes as each other, which picks them out. "
+                "The exposure does not count that; try another --method."
+            )
 
 
 def of_communities(network: Network, labels: NDArray, ranking: pd.DataFrame, column: str | None) -> Findings:

@@ -84,12 +84,23 @@ def derived(network: Network) -> dict[str, str]:
     for name, column in network.columns.items():
         if len(column.values) > 1 and named_as_derived(name, column):
             reasons[name] = "its name says that it was computed from the original edges"
+        elif _names_neighbours(network, column):
+            reasons[name] = "it names a neighbour of each node in the original"
         elif column.numbers is not None and len(column.values) > 3 and len(network.ids) >= 10:
             metrics = _metrics(network) if metrics is None else metrics
             ranks = _ranks(column.features()[:, 0])
             if stale := [metric for metric, own in metrics.items() if abs(ranks @ own) >= _STALE_FROM]:
                 reasons[name] = f"it follows each node's {stale[0]} in the original"
     return reasons | dict.fromkeys(_layout(network), "it is a position in which the original neighbours lie close")
+
+
+def _names_neighbours(network: Network, column: Column) -> bool:
+    """As a column of managers does. A named node that was no longer a neighbour would show an edit."""
+    if not column.is_text or len(column.values) <= 3:
+        return False
+    named = network.ids.get_indexer(column.values)[column.codes]
+    nodes = np.flatnonzero((named >= 0) & (named != np.arange(len(named))))
+    return bool(len(nodes) >= 10 and network.structure.to_scipy()[nodes, named[nodes]].mean() > 0.9)
 
 
 def _ranks(values: NDArray) -> NDArray[np.float64]:

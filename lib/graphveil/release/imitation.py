@@ -1,8 +1,10 @@
 """New cells that cannot be told from the others in their column."""
 
+import math
 import re
 from collections.abc import Callable
 from functools import cached_property
+from random import Random
 
 import numpy as np
 import pandas as pd
@@ -12,6 +14,7 @@ from graphveil.data.columns import Column
 
 _UNIQUE_FROM = 0.1  # The share of cells whose value occurs once, from which a copied value would stand out.
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d)?)?")
+_FRACTION = re.compile(r"\.\d*[1-9]")
 
 
 class Imitation:
@@ -56,7 +59,8 @@ class Imitation:
         if (scale % 1 == 0).all() and abs(scale).max() < 2**62:
             step = max(np.gcd.reduce(np.diff(scale.astype(np.int64))), 1)
             numbers = scale[0] + np.rint((numbers - scale[0]) / step) * step
-        cells[new] = list(map(self._spell, numbers.tolist(), cells[new])) if self.column.is_text else numbers
+        spelled = map(self._spell, numbers.tolist(), cells[new], map(Random, draws[new].tolist()))
+        cells[new] = list(spelled) if self.column.is_text else numbers
         return cells
 
     @cached_property
@@ -66,15 +70,36 @@ class Imitation:
         codes = self.numbers.argsort(kind="stable")[: (~self.column.blank).sum()]
         return codes, self.numbers[codes]
 
-    def _spell(self, number: float, model: str) -> str:
+    def _spell(self, number: float, model: str, random: Random) -> str:
         if self.column.numbers is None:
             length = _ISO_DATE.match(model).end()  # type: ignore[union-attr]
-            return str(np.datetime64(int(number), "s")).replace("T", model[10:11])[:length] + model[length:]
+            rest = model[length:]
+            if self._has_fractions and (old := _FRACTION.match(rest)):  # A copy would match the model's.
+                digits = [*random.choices("0123456789", k=old.end() - 2), random.choice("123456789")]
+                rest = f".{''.join(digits)}{rest[old.end() :]}"
+            return str(np.datetime64(int(number), "s")).replace("T", model[10:11])[:length] + rest
+        if step := self._long_step:
+            whole = int(number) + random.randint(-(gap := int(math.ulp(number))), gap) + step // 2
+            return str(whole - (whole - int(model)) % step)
         group, point = self.column.marks
         text = self._style(number) if self._style else f"{number:.{_decimals(self._plain(model))}f}"
         if group:
             text = re.sub(r"\d+", lambda whole: f"{int(whole[0]):,}", text, count=1)
         return text.translate({ord(","): group, ord("."): point})
+
+    @cached_property
+    def _has_fractions(self) -> bool:
+        """Whether its times have fractions of a second that are more than a few round ones."""
+        return len(set(_FRACTION.findall(" ".join(self.column.values)))) > 10
+
+    @cached_property
+    def _long_step(self) -> int:
+        """The step between whole numbers whose last digits a float would lose, or 0 for any other column."""
+        codes, scale = self._ladder
+        if abs(scale).max() < 2**53 or not all(cell.lstrip("-").isdecimal() for cell in self.column.values[codes]):
+            return 0
+        first, *others = map(int, self.column.values[codes])
+        return math.gcd(*(each - first for each in others))
 
     def _plain(self, cell: str) -> str:
         return cell.replace(self.column.marks[0], "").replace(self.column.marks[1], ".")
