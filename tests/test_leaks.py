@@ -184,6 +184,27 @@ def test_cells_that_lead_louvain_to_the_group_are_drawn_afresh(release, within, 
     assert (weights == within).mean() < 0.6
 
 
+def test_redrawn_rows_agree_with_themselves_and_do_not_repeat(release, random):
+    edges = pd.concat([tables()[0]] * 2, ignore_index=True)
+    inside = edges[["source", "target"]].isin(GROUP).all(axis=1)
+    calls = random.integers(1, 5, len(edges))
+    edges = edges.assign(weight=calls + 10 * inside, twice=2 * (calls + 10 * inside), cost=random.random(len(edges)))
+    new = release(edges)[0].astype({"weight": int, "twice": int})
+    assert new["weight"].max() < 5
+    assert (new["twice"] == 2 * new["weight"]).all()
+    assert not new.duplicated().any()
+    new = release(edges, keep=["cost"])[0]
+    assert new["weight"].astype(int).max() < 5
+    assert len(new.merge(edges.astype({"cost": str}), on=["source", "target", "cost"])) == (~new["added"]).sum()
+
+
+def test_repeats_that_pick_out_the_group_do_not_stay(release):
+    edges = tables()[0][["source", "target"]]
+    new, _, made = release(edges.loc[edges.index.repeat(1 + 9 * edges.isin(GROUP).all(axis=1))])
+    assert not new.duplicated().any()
+    assert "repeats picked out" in made.edited["edge", "(all rows)"]
+
+
 def test_node_columns_that_point_at_the_group_or_the_edits_are_left_out(release, random):
     (edges, nodes), graph = tables(), network()
     member, place = nodes["id"].isin(GROUP), nx.spring_layout(graph, seed=0)

@@ -57,43 +57,51 @@ def edit_edges(
     pairs, n, ends = network.pairs, edited.n_nodes, list(network.main.ends)
     rank = id_order(network.ids).argsort()
     codes, changes = _codes(pairs, n), network.structure.edits_to(edited.with_features(None))
+    columns = {name: Column(network.edges[name]) for name in network.edges.columns.drop(ends)}
+    left_out, changed, serials, imitations = {}, {}, {}, {}
+    for name, column in columns.items():
+        # Values are counted once for each pair, since a weight that both directions share is still unique.
+        distinct = pd.DataFrame({"pair": codes, "value": column.codes}).drop_duplicates().index
+        imitation = Imitation(Column(network.edges[name].iloc[distinct]))
+        if name in drop:
+            left_out[name] = "you asked for that"
+        elif _numbers_edges(name, column, imitation):
+            serials[name] = int(np.min(column.numbers)) if column.is_serial else 0  # type: ignore[arg-type]
+            changed[name] = "numbered afresh"
+        elif name not in keep and (reason := _unfit(name, column, imitation, pairs)):
+            left_out[name] = reason
+        else:
+            imitations[name] = imitation
+
     kept = np.flatnonzero(~np.isin(codes, _codes(changes.removed, n)))
     donors = _Donors(pairs, codes, edited, is_member, random)
-    rows, owner = donors.rows_for(changes.added)
-    added = _directed(changes.added, pairs, rank, random)[owner]
-    reverse = pairs[rows, 0] != pairs[rows[owner.searchsorted(owner)], 0]  # Against the donor's first row.
-    new = np.concatenate([pairs[kept], np.where(reverse[:, None], added[:, ::-1], added)])
+    rows, added = donors.rows_for(_directed(changes.added, pairs, rank, random))
+    source, new = np.append(kept, rows), np.concatenate([pairs[kept], added])
+    free = {name: columns[name] for name in imitations if name not in keep and len(columns[name].values) > 1}
+    own = kept[:0]
+    if clue := _clue(free, source, new, is_member):
+        # Whole rows are replaced: one column drawn alone would disagree with the others, and so mark the members.
+        touching = is_member[pairs[kept]].any(axis=1)
+        kept, own = kept[~touching], kept[touching]
+        if any(name in keep for name in imitations):  # A kept column needs the true rows to stay on.
+            redrawn, links = donors.one_row_for(pairs[own]), pairs[own]
+        else:
+            redrawn, links = donors.rows_for(pairs[own[np.unique(codes[own], return_index=True)[1]]])
+            changed["(all rows)"] = f"each of the members' edges is listed as often as an outsiders' edge, since {clue}"
+        source, new = np.concatenate([kept, redrawn, rows]), np.concatenate([pairs[kept], links, added])
+        changed |= dict.fromkeys(free, f"drawn afresh for the members' edges, since {clue}")
     if network.main.undirected and (network.main.nodes is not None or not _two_way(pairs, n).any()):
         new = np.take_along_axis(new, rank[new].argsort(axis=1), axis=1)
 
-    table = network.edges.iloc[np.concatenate([kept, rows])].reset_index(drop=True)
+    table = network.edges.iloc[source].reset_index(drop=True)
     table[ends] = network.ids.to_numpy()[new]
-    left_out, changed, serials, draws = {}, {}, {}, random.random(len(new))
-    _, first, same = np.unique(_codes(new, n), return_index=True, return_inverse=True)
-    for name in network.edges.columns.drop(ends):
-        column = Column(network.edges[name])
-        # Values are counted once for each pair, since a weight that both directions share is still unique.
-        distinct = pd.DataFrame({"pair": codes, "value": column.codes}).drop_duplicates().index
-        imitation, source = Imitation(Column(network.edges[name].iloc[distinct])), np.append(kept, rows)
-        invented = np.arange(len(new)) >= len(kept)
-        if name not in drop and _numbers_edges(name, column, imitation):
-            serials[name] = int(np.min(column.numbers)) if column.is_serial else 0  # type: ignore[arg-type]
-            changed[name] = "numbered afresh"
-            continue
-        if (
-            reason := "you asked for that"
-            if name in drop
-            else name not in keep and _unfit(name, column, imitation, pairs)
-        ):
-            left_out[name] = reason
-            continue
-        if name not in keep and _gives_away(column, source, new, is_member):
-            touching = is_member[new].any(axis=1) & ~invented
-            source[touching] = donors.first_rows(new[first])[same][touching]
-            invented |= touching
-            changed[name] = "drawn afresh for the members' edges, since it picked out the group"
-        # One draw for each pair and all columns, so that cells which agreed in the donor still do.
-        table.loc[invented, name] = imitation.like(column.codes[source[invented]], draws[first][same][invented])
+    # One draw for each pair and all columns, so that cells which agreed in the donor still do.
+    draws = random.random(len(new))[np.unique(_codes(new, n), return_inverse=True)[1]][len(kept) :]
+    for name, imitation in imitations.items():
+        cells = imitation.like(columns[name].codes[source[len(kept) :]], draws)
+        if name in keep:
+            cells[: len(own)] = network.edges[name].iloc[own]
+        table.loc[len(kept) :, name] = cells
 
     table = table.drop(columns=list(left_out))
     contents = [Column(table[name]).codes for name in table.columns.drop([*ends, *serials])]
@@ -116,7 +124,7 @@ class _Donors:
 
     def __init__(self, pairs: NDArray, codes: NDArray, edited: Graph, is_member: NDArray, random: np.random.Generator):
         self.degrees, self.adjacency, self.random = edited.degrees, edited.to_scipy(), random
-        self.order = codes.argsort(kind="stable")
+        self.order, self.sources = codes.argsort(kind="stable"), pairs[:, 0]
         _, starts, counts = np.unique(codes[self.order], return_index=True, return_counts=True)
         links = pairs[self.order[starts]]
         usable = links[:, 0] != links[:, 1]
@@ -134,14 +142,18 @@ class _Donors:
         near = self.tree.query(self._surroundings(pairs), list(range(1, count + 1)))[1]
         return near[np.arange(len(pairs)), self.random.integers(count, size=len(pairs))]
 
-    def first_rows(self, pairs: NDArray) -> NDArray[np.int64]:
-        return self.order[self.starts[self._pick(pairs)]]
+    def one_row_for(self, pairs: NDArray) -> NDArray[np.int64]:
+        donor = self._pick(pairs)
+        return self.order[self.starts[donor] + self.random.integers(self.counts[donor])]
 
     def rows_for(self, pairs: NDArray) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-        """All rows of each pair's donor, and for each row the position of that pair."""
+        """All rows of each pair's donor, and for each row that pair: reversed where the row is against the first."""
         donor = self._pick(pairs)
-        owner = np.repeat(np.arange(len(pairs)), self.counts[donor])
-        return self.order[self.starts[donor][owner] + np.arange(len(owner)) - owner.searchsorted(owner)], owner
+        owner = np.repeat(np.arange(len(pairs)), np.where(pairs[:, 0] == pairs[:, 1], 1, self.counts[donor]))
+        starts = self.starts[donor][owner]
+        rows = self.order[starts + np.arange(len(owner)) - owner.searchsorted(owner)]
+        reverse = self.sources[rows] != self.sources[self.order[starts]]
+        return rows, np.where(reverse[:, None], pairs[owner, ::-1], pairs[owner])
 
 
 def _directed(added: NDArray, pairs: NDArray, rank: NDArray, random: np.random.Generator) -> NDArray[np.int64]:
@@ -193,6 +205,16 @@ def _unfit(name: str, column: Column, imitation: Imitation, pairs: NDArray) -> s
 def _adds_up(nodes: NDArray[np.int64], values: NDArray[np.float64]) -> bool:
     totals = np.bincount(nodes, values)[np.bincount(nodes) > 1]
     return bool(len(totals) >= 5 and stats.iqr(totals) < 0.1 * stats.iqr(values))
+
+
+def _clue(columns: dict[str, Column], source: NDArray, pairs: NDArray, is_member: NDArray[np.bool_]) -> str:
+    """What picks out the group in the edited table, if anything does. ``source`` is each row's original."""
+    for name, column in columns.items():
+        if _gives_away(column, source, pairs, is_member):
+            return f"{name!r} picked out the group"
+    _, first, repeats = np.unique(_codes(pairs, len(is_member)), return_index=True, return_counts=True)
+    often = _gives_away(Column(pd.Series(repeats)), np.arange(len(first)), pairs[first], is_member)
+    return "the repeats picked out the group" * often
 
 
 def _gives_away(column: Column, source: NDArray, pairs: NDArray, is_member: NDArray[np.bool_]) -> bool:
