@@ -92,6 +92,12 @@ def test_direction_can_be_given_up(command):
     assert pd.read_csv("out/release/edges.csv").eval("source < target").all()
 
 
+def test_the_ends_of_a_list_without_a_header_may_be_any_columns(command):
+    tables()[0][["weight", "source", "target"]].to_csv("edges.csv", index=False, header=False)
+    command(f"{CONCEAL} --ends column2,column3 --budget 1 --out out")
+    assert set(pd.read_csv("out/release/edges.csv", header=None)[0]) == {1, 2, 3, 4}
+
+
 def test_the_search_releases_the_smallest_budget_that_passed(command):
     found = json.loads(command(f"{CONCEAL} --max-exposure 0.9 --seed 0 --out out --json"))
     passed = [each["budget"] for each in found["tried"] if each["exposure"] <= 0.9]

@@ -107,6 +107,19 @@ def test_what_is_ambiguous_is_said_and_can_be_settled(file):
         gv.read(file("1 2\n2 3\n"), file("id;n\n1;1,234\n2;5\n3;6\n", "nodes.csv"))
 
 
+@pytest.mark.parametrize("text", ["n0,n1\nn0,n3\nn1,n2\nn2,n3\n", "v1 v2\nv1 v3\nv2 v3\nv3 v4\n"])
+def test_nodes_that_are_named_like_columns_are_not_a_header(file, text):
+    assert gv.read(file(text)).n_edges == 4
+
+
+def test_rows_and_columns_that_may_be_misread_are_named(file):
+    with pytest.warns(UserWarning, match="line 2 was read as the header, and 'a, b' as a title"):
+        gv.read(file("a,b\nu,v\nc,d\n"))
+    assert gv.read(file("a,b\nu,v\nc,d\n"), header=False).n_edges == 3
+    with pytest.warns(UserWarning, match="edges are read from the columns column 1 and column 2"):
+        gv.read(file("1000 1 2\n1020 2 3\n"))
+
+
 def test_the_user_is_told_what_was_merged(file):
     said = "5 listed edges are analysed as 2 simple ones: 1 repeated edge merged; 1 reverse edge merged; 1 self-loop"
     with pytest.warns(UserWarning, match=said):

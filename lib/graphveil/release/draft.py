@@ -91,7 +91,7 @@ class Drafter:
 
         if (used := network.feature_columns(list(left_out))) != self._before[0]:
             self._before = used, network.graph(without=list(left_out))
-        before, after = self._before[1], self._read_back(folder, used, set(nodes))
+        before, after = self._before[1], self._read_back(folder, used, set(nodes), list(edges.table))
         if not np.array_equal(after.edges, intended.edges):
             raise ValueError(
                 "the release does not read back as it was written, so it was discarded; try another format"
@@ -104,10 +104,12 @@ class Drafter:
         result = audit(before, self.members, after, seed=self.audit_seed, progress=progress)
         return Draft(budget, before, after, result, cells, omitted, edited)
 
-    def _read_back(self, folder: Path, used: list[str], written: set[str]) -> Graph:
+    def _read_back(self, folder: Path, used: list[str], written: set[str], edge_columns: list[str]) -> Graph:
         """The files in a folder as a graph with the original's node numbers and feature columns."""
         network, main = self.network, self.network.main
-        files, ends = [folder / path.name for path in network.parts], main.ends if main.header else None
+        files, ends = [folder / path.name for path in network.parts], list(main.ends) if main.header else None
+        if main.header is False:
+            ends = [f"column {edge_columns.index(end) + 1}" for end in main.ends]
         with warnings.catch_warnings(action="ignore"):
             back = read_network(files[0], files[1:], ends=ends, header=main.header)
         tables = [pd.DataFrame(index=network.ids)]

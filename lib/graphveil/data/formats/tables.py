@@ -36,8 +36,14 @@ def plain(name: str) -> str:
 
 def text_edges(content: bytes, hints: Hints) -> Part:
     rows = delimited.split(hints.text(content))
-    named = next((i for i, row in enumerate(rows.cells[:_TOP]) if _named_ends(row, hints)), None)
+    named = None if hints.header is False else _named_row(rows.cells, hints)
     start = _after_titles(rows.cells) if named is None else named
+    if above := [row for row in rows.cells[:start] if len(row) == len(rows.cells[start]) and all(row)]:
+        warnings.warn(
+            f"line {rows.lines[start]} was read as the header, and {', '.join(above[0])[:60]!r} as a title above it; "
+            "if both are edges, pass --no-header",
+            stacklevel=2,
+        )
     header = hints.header if hints.header is not None else named is not None or _is_edge_header(rows.cells[start:])
     return replace(_edges(*_table(rows, start, header), hints, "line"), header=header)
 
@@ -90,6 +96,17 @@ def _distinct_keys(pairs: list[tuple]) -> dict:
     if repeated := [key for key, count in Counter(key for key, _ in pairs).items() if count > 1]:
         raise ValueError(f"it lists the node {repeated[0]!r} more than once")
     return dict(pairs)
+
+
+def _named_row(rows: list[list[str]], hints: Hints) -> int | None:
+    """The first row that names the two ends. Nodes may have such names too, like n1 and n2, but then they recur."""
+    for i, row in enumerate(rows[:_TOP]):
+        if ends := _named_ends(row, hints):
+            places = [row.index(end) for end in ends]
+            others = (other for other in rows if other != row and len(other) > max(places))
+            found = {other[place] for other in others for place in places}.intersection(ends)
+            return i if hints.header or hints.ends or not found or not re.search(r"\d|^.$", ends[0]) else None
+    return None
 
 
 def _after_titles(rows: list[list[str]]) -> int:
@@ -199,7 +216,8 @@ def _edges(table: pd.DataFrame, write: Writer, hints: Hints, unit: str) -> Part:
     if ends is None:
         numbered = len(names) > 2 and names[0] == "column 1" and names[1] != "column 2"  # As pandas and R save rows.
         ends = (names[numbered], names[numbered + 1])
-        if len(names) > 2 + numbered and names[1] != "column 2":
+        # Without a header, a first column of times or a second one of relations shows by sharing no id with the other.
+        if len(names) > 2 + numbered and (names[1] != "column 2" or not table[ends[0]].isin(table[ends[1]]).any()):
             warnings.warn(f"edges are read from the columns {ends[0]} and {ends[1]}; --ends names others", stacklevel=2)
     if (blank := (table[list(ends)] == "").any(axis=1)).any():
         raise ValueError(
