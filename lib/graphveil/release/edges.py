@@ -247,8 +247,8 @@ def _as_weights(cells: Column, inside: NDArray[np.bool_], leaving: NDArray[np.bo
         shares = [
             np.bincount(cells.codes[each], minlength=len(cells.values)) / each.sum() for each in (inside, leaving)
         ]
-        return (cells.codes == (shares[0] - shares[1]).argmax()) + 0.01
+        return np.where(cells.codes == (shares[0] - shares[1]).argmax(), 1, 0.01)
     numbers, ranks = cells.features()[:, 0], stats.rankdata(cells.features()[:, 0])
     if ranks[inside].mean() < ranks[leaving].mean():
-        return (numbers <= np.quantile(numbers[inside], 0.9)) + 0.01
+        return np.where(numbers <= np.quantile(numbers[inside], 0.9), 1, 0.01)
     return numbers - min(numbers.min(), 0)

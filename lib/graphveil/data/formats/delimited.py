@@ -5,7 +5,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 _SEPARATORS = "\t;,| "  # On a tie, the first: commas and spaces also occur inside cells.
 _COMMENT = re.compile(r"\s*([#%]+(\s|$|[-=*#%]{2})|%%|// )")
@@ -59,7 +59,7 @@ def join(rows: list[list[str]], separator: str, guarded: set[str]) -> bytes:
         rows = [[" " * (cell in guarded) + cell for cell in row] for row in rows]
     # A single column shows no separator, so a space or comma in its cells would be taken for one.
     unclear = len(rows[0]) == 1 and any(set(row[0]) & set(_SEPARATORS) for row in rows)
-    quoting = csv.QUOTE_ALL if unclear else csv.QUOTE_MINIMAL
+    quoting: Any = csv.QUOTE_ALL if unclear else csv.QUOTE_MINIMAL
     csv.writer(text := io.StringIO(), delimiter=separator, lineterminator="\n", quoting=quoting).writerows(rows)
     return text.getvalue().encode()
 
