@@ -9,7 +9,7 @@ book: .venv/installed
 	$(BIN)/jupyter-book build book -W --keep-going
 
 test: .venv/installed
-	$(BIN)/pytest -n auto --dist loadfile
+	$(BIN)/pytest -n auto --dist loadfile --no-loadscope-reorder
 
 lint: .venv/installed
 	$(BIN)/ruff check .

@@ -19,7 +19,7 @@ def read_parameters(path: Path) -> dict[str, Any]:
         raise ValueError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
     if not isinstance(values, dict):
         raise ValueError(f"{path} must hold lines of the form 'name: value'")
-    for name, count in Counter(key.value for key, _ in tree.value).items():
+    for name, count in Counter(key.value for key, _ in (tree.value if tree else ())).items():
         if count > 1:  # YAML would silently keep the last.
             raise ValueError(f"{path} sets {name} twice")
     return {str(name): value for name, value in values.items()}
