@@ -6,6 +6,7 @@ from test_disperse import planted
 
 import graphveil as gv
 from graphveil.exposure import adversaries, traces
+from graphveil.exposure.adversaries import _collapsed
 from graphveil.study import limits
 from graphveil.study.registry import start_run
 
@@ -128,3 +129,8 @@ def test_a_defender_who_knows_only_its_neighbours_links_only_to_them():
 def test_the_study_names_a_bad_parameter(tmp_path, wrong):
     with pytest.raises(ValueError, match=f"{next(iter(wrong))} cannot be"):
         start_run({"study": "exposure"} | wrong, tmp_path)
+
+
+def test_finding_only_a_small_group_is_not_a_collapse():
+    assert not _collapsed(np.repeat([0, 1], [1000, 10]))
+    assert _collapsed(np.repeat([0, 1, 2], [1000, 2, 1]))

@@ -151,3 +151,8 @@ def test_new_edges_close_more_triangles_than_dices():
 def test_bad_arguments_are_named(triangles, arguments, message):
     with pytest.raises(ValueError, match=message):
         gv.disperse(triangles, [0, 1, 2], 1, **arguments)
+
+
+def test_a_pair_in_a_complete_graph_loses_its_edge():
+    complete = gv.Graph(np.column_stack(np.triu_indices(5, 1)))
+    assert gv.disperse(complete, [0, 1], 1, seed=0).removed.tolist() == [[0, 1]]

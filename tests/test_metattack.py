@@ -122,3 +122,12 @@ def test_a_graph_too_large_is_refused_with_an_estimate():
 def test_bad_input_is_explained(triangles, change, message):
     with pytest.raises(ValueError, match=message):
         gv.metattack(triangles, **{"classes": triangles.communities, "train_nodes": [0, 5], "n_edits": 1} | change)
+
+
+def test_shifting_the_features_does_not_blunt_the_attack():
+    graph = gv.lfr(n=200, mu=0.2, average_degree=5, min_community=50, max_community=80)
+    plain, shifted = (
+        gv.metattack(each, graph.communities, np.arange(40), n_edits=3, seed=0).pairs.tolist()
+        for each in (graph, graph.with_features(graph.features + 10))
+    )
+    assert plain == shifted

@@ -7,4 +7,4 @@ covert_shares: [0.5, 0.7, 0.9]
 checkpoints: 10
 probes: 500
 epochs: 100
-repeats: 1
+repeats: 3

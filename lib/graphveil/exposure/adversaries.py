@@ -109,4 +109,6 @@ def _cluster_count(coarse: NDArray, fine: NDArray) -> int:
 
 
 def _collapsed(labels: NDArray) -> bool:
-    return bool(np.bincount(labels).max() >= _COLLAPSED_FROM * len(labels))
+    """One giant cluster and no other group beside it. A small group that is found is a success."""
+    sizes = np.sort(np.bincount(labels))
+    return bool(sizes[-1] >= _COLLAPSED_FROM * len(labels) and sizes[:-1].max(initial=0) < 3)

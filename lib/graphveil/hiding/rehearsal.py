@@ -60,7 +60,9 @@ def _placements(group: Group, hosts: Hosts, allowance: int, p: float | None) -> 
     """Placements with their counts of deletions and additions: by single members, then by the group's own blocks."""
 
     def counts(share: float) -> tuple[int, int]:
-        deletions = min(deletion_count(allowance, share if p is None else p), len(group.inside))
+        room = len(group.members) * len(group.outsiders) - len(group.ties)
+        wanted = max(deletion_count(allowance, share), allowance - room) if p is None else deletion_count(allowance, p)
+        deletions = min(wanted, len(group.inside))
         return deletions, 0 if p == 1 else min(allowance - deletions, len(group.members) * len(group.outsiders))
 
     budget = allowance / max(len(group.inside), 1)

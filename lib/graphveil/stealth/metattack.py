@@ -74,10 +74,13 @@ def metattack(
 
 
 def _scaled(features: Any) -> Any:
+    """Features on which the surrogate's fixed learning rate works. Dividing a sparse matrix would make it float64."""
     if is_binary(features):
-        return features
-    features = features / abs(features).max()
-    return features / np.float32(np.sqrt((features * features).sum() / features.shape[0]))
+        return features * np.float32(max(features.sum() / features.shape[0] / 50, 1) ** -0.5)
+    if isinstance(features, np.ndarray) and np.ptp(features, axis=0).any():
+        features = features - features.mean(axis=0)
+    features = features * np.float32(1 / abs(features).max())
+    return features * np.float32(((features * features).sum() / features.shape[0]) ** -0.5)
 
 
 def _require_memory(nodes: int, features: int, labelled: int) -> None:

@@ -56,7 +56,7 @@ def neutral_edges(
     seed: int = 0,
     *,
     degree_gap: int = 1,
-    pool: ArrayLike | None = None,
+    pool: ArrayLike | Edits | None = None,
 ) -> Search:
     """General greedy: add candidates in random order, and take back each that changes the frozen test accuracy.
 
@@ -79,7 +79,7 @@ def neutral_edges(
         raise ValueError(f"a pool is for the heuristic 'metattack', not {heuristic!r}")
     tracker, graph = track(victim), task.graph
     if pool is not None:
-        candidates = listed_pairs(graph, np.asarray(pool), random)
+        candidates = listed_pairs(graph, pool.added if isinstance(pool, Edits) else np.asarray(pool), random)
     elif heuristic == "metattack":
         candidates = _attack_edges(task, 2 * n_edits, seed, random)
     elif heuristic == "none":

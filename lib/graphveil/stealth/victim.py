@@ -1,6 +1,7 @@
 """A trained node classifier, whose weights then stay frozen."""
 
 import threading
+import warnings
 from collections.abc import Iterator
 from copy import deepcopy
 from typing import Any
@@ -31,6 +32,8 @@ class Victim:
     """
 
     def __init__(self, task: Task, architecture: str = "gcn", seed: int = 0, epochs: int = EPOCHS) -> None:
+        if not isinstance(task, Task):
+            raise ValueError("a victim trains on a Task, such as gv.Task.split(graph)")
         if architecture not in ARCHITECTURES:
             raise ValueError(f"there is no architecture {architecture!r}; choose from {', '.join(ARCHITECTURES)}")
         if epochs < 1:
@@ -38,7 +41,7 @@ class Victim:
         self.task, self.architecture, self.features = task, architecture, feature_matrix(task.graph)
         self._design = ARCHITECTURES[architecture]
         with _SEEDED, ENGINE_SETTINGS, torch.random.fork_rng(devices=[]), torch.enable_grad():
-            torch.default_generator.manual_seed(seed)
+            torch.default_generator.manual_seed(int(seed))
             self.network = Network(self._design, self.features.shape[1], len(task.graph.labels))
             self._train(epochs, np.random.default_rng(seed))
 
@@ -46,6 +49,8 @@ class Victim:
         """(n, classes) outputs of the last layer, on the task's graph or an edited one."""
         own = self.task.graph
         graph = own if graph is None else graph
+        if not isinstance(graph, Graph):
+            raise ValueError("give the edited Graph, as in graph.apply(edits)")
         if graph.n_nodes != own.n_nodes or np.shape(graph.features) != np.shape(own.features):  # type: ignore[arg-type]
             raise ValueError("the graph must have the nodes and feature columns that the victim was trained on")
         features = self.features if graph.features is own.features else feature_matrix(graph)
@@ -80,6 +85,8 @@ class Victim:
                 if right >= best:
                     best, weights = right, deepcopy(network.state_dict())
         network.load_state_dict(weights)
+        if best <= np.bincount(task.classes[task.validation]).max(initial=0):
+            warnings.warn("the victim does no better than guessing; try standardising the features", stacklevel=3)
 
     def _batches(self, wires: Wiring, count: int, random: np.random.Generator) -> Iterator[tuple]:
         """For each step: the nodes, their features and wiring, and each one's share of the loss."""
