@@ -195,6 +195,7 @@ def numbers(runs: Runs) -> dict[str, str]:
     for key, variant in zip(VARIANTS, variants, strict=True):
         pairs = [{a.finding.verdict, b.finding.verdict} for a, b in zip(published, variant, strict=True)]
         tested = [pair for pair in pairs if Verdict.UNTESTED not in pair]
+        texts[f"trials_{key}"] = f"{trial_count(runs.summaries[key]):,}"
         texts[f"same_{key}"] = f"{sum(len(pair) == 1 for pair in tested)} of {len(tested)}"
     texts["mismatched"] = f"{1 - runs.analyses[THEIRS].cases['matched'].mean():.0%}"
     texts |= hidability.numbers(runs.analyses[OURS])
