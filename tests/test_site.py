@@ -86,3 +86,12 @@ def test_maths_and_the_phone_menu_work(visit):
     page.locator("button.primary-toggle:visible").first.click()
     page.locator("a:visible", has_text="Ethics and limits").first.click()
     page.wait_for_url("**/ethics.html")
+
+
+def test_tables_and_notes_follow_the_dark_theme(visit):
+    page = visit("hidability")
+    page.evaluate("document.documentElement.dataset.theme = 'dark'")
+    backgrounds = page.locator(".text_html").evaluate_all(
+        "all => all.map(one => getComputedStyle(one).backgroundColor)"
+    )
+    assert set(backgrounds) == {"rgba(0, 0, 0, 0)"}

@@ -22,7 +22,7 @@ def quote_headlines() -> None:
     grid, (summary, fcom) = recorded_run("dice_study").stamp, recorded_run("fcom_dice")
     texts = {
         "trials": f"{grid['computed'] / 1e6:.1f} million",
-        "fcom_trials": f"{fcom['computed']:,}",
+        "fcom_trials": f"{fcom['trials']:,}",
         "minutes": f"{grid['seconds'] / 60:.0f}",
         "clean": f"{summary.loc[summary['budget'] == 0, 'm2'].mean():.0%}",
     }

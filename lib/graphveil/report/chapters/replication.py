@@ -101,6 +101,12 @@ def part(chapter: Chapter, key: str) -> Chapter:
     return chapter.through(lambda runs: runs.summaries[key])
 
 
+def counting(chapter: Chapter, key: str) -> Chapter:
+    """The chapter, labelled with the trials of the one run that a figure mainly rests on."""
+    build, recorded = (Source(runs, trial_count(runs.summaries[key])) for runs, _ in (chapter.build, chapter.recorded))
+    return Chapter(build, recorded, recorded_first=True)
+
+
 def claims(runs: Runs) -> pd.DataFrame:
     poster = poster_claims.claims(runs.summaries["stealth"]) if "stealth" in runs.summaries else []
     return verdicts.claims_table([*runs.claims, *poster])

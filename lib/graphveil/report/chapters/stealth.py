@@ -150,7 +150,7 @@ def numbers(table: pd.DataFrame) -> dict[str, str]:
         slack = bounds[bound] / bounds["measured"]
         texts[f"{bound}_slack"] = f"{slack.min():,.0f} to {slack.max():,.0f}"
     for loss in ("frozen", "retrained"):
-        texts[f"rho_{loss}"] = _on_networks(poster.rank_correlation(table, f"{loss}_loss"), ".2f")
+        texts[f"rho_{loss}"] = _on_networks(poster.rank_correlation(table, f"{loss}_loss").clip(-1, 1), ".2f")
     return texts
 
 
