@@ -128,6 +128,6 @@ def test_shifting_the_features_does_not_blunt_the_attack():
     graph = gv.lfr(n=200, mu=0.2, average_degree=5, min_community=50, max_community=80)
     plain, shifted = (
         gv.metattack(each, graph.communities, np.arange(40), n_edits=3, seed=0).pairs.tolist()
-        for each in (graph, graph.with_features(graph.features + 10))
+        for each in (graph.with_features(graph.features + shift) for shift in (-graph.features.mean(axis=0), 10))
     )
     assert plain == shifted

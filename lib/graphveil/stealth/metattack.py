@@ -77,8 +77,8 @@ def _scaled(features: Any) -> Any:
     """Features on which the surrogate's fixed learning rate works. Dividing a sparse matrix would make it float64."""
     if is_binary(features):
         return features * np.float32(max(features.sum() / features.shape[0] / 50, 1) ** -0.5)
-    if isinstance(features, np.ndarray) and np.ptp(features, axis=0).any():
-        features = features - features.mean(axis=0)
+    if isinstance(features, np.ndarray) and 0 < features.var(axis=0).sum() < (features.mean(axis=0) ** 2).sum():
+        features = features - features.mean(axis=0)  # A shared offset would drown the differences between nodes.
     features = features * np.float32(1 / abs(features).max())
     return features * np.float32(((features * features).sum() / features.shape[0]) ** -0.5)
 
