@@ -112,6 +112,35 @@ def test_nodes_that_are_named_like_columns_are_not_a_header(file, text):
     assert gv.read(file(text)).n_edges == 4
 
 
+KARATE = list(nx.karate_club_graph().edges)
+
+
+@pytest.mark.parametrize("options", [{}, {"index": False}, {"index": False, "header": False}])
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [("a", "b"), ("b", "c")],
+        KARATE,
+        [pair for u, v in KARATE[1:] for pair in ((u, v), (v, u))],
+        [(u, v, u / 2) for u, v in KARATE[1:]],
+        [(u + 100, v + 100) for u, v in KARATE],
+    ],
+    ids=["text", "0,1 is an edge too", "both ways", "weights", "large ids"],
+)
+def test_the_header_of_unnamed_pandas_columns_is_not_an_edge(file, rows, options):
+    read = gv.read_network(file(pd.DataFrame(rows).to_csv(**options)))
+    assert read.ids.to_numpy()[read.pairs].tolist() == [[str(u), str(v)] for u, v, *_ in rows]
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_a_first_edge_0_1_stays_an_edge_and_a_doubt_about_it_is_said(file):
+    for text in ("0,1\n0,2\n1,2\n", "0,1\n2,3\n2,4\n", "0 1\n7 9\n0 7\n", "# From To\n0\t1\n0\t9\n1\t9\n"):
+        assert gv.read(file(text)).n_edges == 3
+    with pytest.warns(UserWarning, match="first row, 0, 1, was read as an edge; .* --header"):
+        assert gv.read(file("0,1\n7,9\n0,7\n")).n_edges == 3
+    assert links(gv.read_network(file("0,1\n7,9\n0,1\n"), header=True)) == {frozenset("79"), frozenset("01")}
+
+
 def test_rows_and_columns_that_may_be_misread_are_named(file):
     with pytest.warns(UserWarning, match="line 2 was read as the header, and 'a, b' as a title"):
         gv.read(file("a,b\nu,v\nc,d\n"))

@@ -44,7 +44,7 @@ def text_edges(content: bytes, hints: Hints) -> Part:
             "if both are edges, pass --no-header",
             stacklevel=2,
         )
-    header = hints.header if hints.header is not None else named is not None or _is_edge_header(rows.cells[start:])
+    header = hints.header if hints.header is not None else named is not None or _is_edge_header(rows, start)
     return replace(_edges(*_table(rows, start, header), hints, "line"), header=header)
 
 
@@ -125,9 +125,16 @@ def _shape(cell: str) -> str:
     return re.sub(r"\d+", "0", cell)
 
 
-def _is_edge_header(rows: list[list[str]]) -> bool:
+def _counts_columns(row: list[str]) -> bool:
+    """Whether it is 0, 1, 2 and so on, as pandas calls columns that have no name."""
+    return all(cell == str(i) for i, cell in enumerate(filter(None, row)))
+
+
+def _is_edge_header(rows: delimited.Rows, start: int) -> bool:
     """Whether a first row with no usual column names is a header all the same."""
-    head, *body = rows
+    head, *body = rows.cells[start:]
+    if body and _counts_columns(head):
+        return not head[0] or _is_pandas_header(head, body, rows)
     if not body or any(_NUMBER.fullmatch(cell) for cell in head[:2]):
         return False
     columns = zip(*body[: 10 * _TOP], strict=False)
@@ -139,7 +146,33 @@ def _is_edge_header(rows: list[list[str]]) -> bool:
     shapes = {_shape(cell) for cell in {cell for row in body for cell in row[:2]}}
     if shapes & set(map(_shape, head[:2])) or any(map(_NUMBER.fullmatch, head)):
         return False
-    header = len(body) >= _TOP
+    return _guessed(head, len(body) >= _TOP)
+
+
+def _is_pandas_header(head: list[str], body: list[list[str]], rows: delimited.Rows) -> bool:
+    """Many lists begin with the edge 0,1, so that row is a header only where it does not fit the others."""
+    if rows.separator == " " and any(row[0].isdigit() for row in body if row != head):
+        return False
+    pairs = Counter(tuple(row[:2]) for row in body)
+    ids = {cell for pair in pairs if pair != ("0", "1") for cell in pair}
+    if ids and not any(map(_NUMBER.fullmatch, ids)):
+        return True
+    long, listed = len(body) >= _TOP, ("0", "1") in pairs
+    only_repeat = listed and len(pairs) == len(body)
+    only_one_way = not listed and all(pair[::-1] in pairs for pair in pairs)
+    only_whole = any(
+        top and not any(map(str.isdigit, column)) for top, *column in zip(head, *body[: 10 * _TOP], strict=False)
+    )
+    if long and (only_repeat or only_one_way or only_whole):
+        return True
+    if long and ids.isdisjoint("012"):
+        return _guessed(head, True)
+    counts_on = set(body[0][:2]) <= set("0123") and ("0" in ids or not long)
+    # pandas writes nothing above its header.
+    return False if counts_on or ("1", "0") in pairs or rows.lines[0] > 1 else _guessed(head, False)
+
+
+def _guessed(head: list[str], header: bool) -> bool:
     warnings.warn(
         f"the first row, {', '.join(head[:2])}, was read as {'a header' if header else 'an edge'}; "
         f"if it is not one, pass {'--no-header' if header else '--header'}",
@@ -151,7 +184,10 @@ def _is_edge_header(rows: list[list[str]]) -> bool:
 def _table(rows: delimited.Rows, start: int, header: bool) -> tuple[pd.DataFrame, Writer]:
     """A table indexed by line number. Columns without a name are called "column 1" and so on."""
     head = rows.cells[start] if header else []
-    body = {line: row for line, row in zip(rows.lines[start:], rows.cells[start:], strict=True) if row != head}
+    body = dict(zip(rows.lines[start + header :], rows.cells[start + header :], strict=True))
+    # Joined files repeat their header, but among numbered nodes a second 0,1 is a row like any other.
+    if head[:1] != ["0"] or not any(row[0].isdigit() for row in body.values() if row != head):
+        body = {line: row for line, row in body.items() if row != head}
     if not body:
         raise ValueError("it has a header and no rows")
     width = len(head) or Counter(map(len, body.values())).most_common(1)[0][0]
