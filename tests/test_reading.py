@@ -149,6 +149,25 @@ def test_rows_and_columns_that_may_be_misread_are_named(file):
         gv.read(file("1000 1 2\n1020 2 3\n"))
 
 
+@pytest.mark.parametrize("separator", " ,")
+@pytest.mark.parametrize(
+    "graph", [nx.karate_club_graph(), nx.star_graph("abcd"), nx.complete_graph(["n0", "n1", "n2"])]
+)
+def test_an_adjacency_list_is_refused(tmp_path, graph, separator):
+    nx.write_adjlist(graph, tmp_path / "a.txt", delimiter=separator)
+    with pytest.raises(ValueError, match="adjacency list"):
+        gv.read(tmp_path / "a.txt")
+
+
+def test_further_cells_are_neighbours_only_if_they_look_like_ids(file):
+    for text in ("a b c\nb c d\nc d\n", "1,2,3,4\n2,3,,\n3,4,,\n", "0 1 2\n1 2 3\n2 3 0\n3 0 1\n"):
+        with pytest.raises(ValueError, match=r"adjacency list.*--ends"):
+            gv.read(file(text))
+    assert gv.read(file("1,2,3\n2,3,\n3,4,\n"), ends=["column 1", "column 2"]).n_edges == 3
+    for text in ("a,b,1\nb,c,\nc,d,2\n", "1 2 1\n2 3 1\n3 1 2\n", "1 2 3\n1 3\n2 3 1\n"):
+        assert gv.read(file(text)).n_edges == 3
+
+
 def test_the_user_is_told_what_was_merged(file):
     said = "5 listed edges are analysed as 2 simple ones: 1 repeated edge merged; 1 reverse edge merged; 1 self-loop"
     with pytest.warns(UserWarning, match=said):

@@ -45,6 +45,13 @@ def text_edges(content: bytes, hints: Hints) -> Part:
             stacklevel=2,
         )
     header = hints.header if hints.header is not None else named is not None or _is_edge_header(rows, start)
+    body = rows.cells[start + header :]
+    named_all = header and 1 < len(rows.cells[start]) >= max(map(len, body), default=0)
+    if not hints.ends and not named_all and _lists_neighbours(body):
+        raise ValueError(
+            "it looks like an adjacency list, with a node and all its neighbours on each line; list one edge on each "
+            'line, or if the further cells are not nodes, name the two that are, as in --ends "column 1,column 2"'
+        )
     return replace(_edges(*_table(rows, start, header), hints, "line"), header=header)
 
 
@@ -102,9 +109,9 @@ def _named_row(rows: list[list[str]], hints: Hints) -> int | None:
     """The first row that names the two ends. Nodes may have such names too, like n1 and n2, but then they recur."""
     for i, row in enumerate(rows[:_TOP]):
         if ends := _named_ends(row, hints):
-            places = [row.index(end) for end in ends]
-            others = (other for other in rows if other != row and len(other) > max(places))
-            found = {other[place] for other in others for place in places}.intersection(ends)
+            places = {0, *map(row.index, ends)}
+            others = (other for other in rows if other != row)
+            found = {other[place] for other in others for place in places if place < len(other)}.intersection(ends)
             return i if hints.header or hints.ends or not found or not re.search(r"\d|^.$", ends[0]) else None
     return None
 
@@ -123,6 +130,10 @@ def _after_titles(rows: list[list[str]]) -> int:
 
 def _shape(cell: str) -> str:
     return re.sub(r"\d+", "0", cell)
+
+
+def _kind(cell: str) -> str:
+    return re.sub(r"[^\W\d]+", "a", _shape(cell))
 
 
 def _counts_columns(row: list[str]) -> bool:
@@ -170,6 +181,19 @@ def _is_pandas_header(head: list[str], body: list[list[str]], rows: delimited.Ro
     counts_on = set(body[0][:2]) <= set("0123") and ("0" in ids or not long)
     # pandas writes nothing above its header.
     return False if counts_on or ("1", "0") in pairs or rows.lines[0] > 1 else _guessed(head, False)
+
+
+def _lists_neighbours(rows: list[list[str]]) -> bool:
+    """Whether each node begins one row at most, and the cells after the second are ids too."""
+    if len({row[0] for row in rows}) < len(rows):
+        return False
+    # Where most nodes have no neighbour left to list, the spaces were not taken for separators.
+    rows = [row[0].split() if len(row) == 1 else list(filter(None, row)) for row in rows]
+    further, ids = [cell for row in rows for cell in row[2:]], {cell for row in rows for cell in row[:2]}
+    if len(set(map(len, rows))) == 1:
+        return ids.issuperset(further) and len(set(further)) > max(len(ids) / 2, 3)
+    kinds = set(map(_kind, ids))
+    return 2 * sum(_kind(cell) in kinds for cell in further) > len(further)
 
 
 def _guessed(head: list[str], header: bool) -> bool:
