@@ -261,6 +261,31 @@ def test_a_node_table_must_match_the_edges(file, table, message):
 
 
 @pytest.mark.parametrize(
+    ("table", "ids", "doubt"),
+    [
+        ("z,Oslo\na,Oslo\nb,Rome\n", "zab", None),
+        ("z,member\na,member\nb,chair\n", "zab", None),
+        ("id,role\nz,member\na,member\nb,chair\n", "zab", None),
+        ("a,\nb,2\n", "ab", None),
+        ("who,age\na,20\nb,NA\n", "ab", None),
+        ("0,1\na,20\nb,40\n", "ab", None),
+        ("z,31\na,20\nb,40\n", "zab", "a node"),
+        ("land,2019,2020\na,1,5\nb,2,6\n", "ab", "a header"),
+        ("z,Bonn\na,Oslo\nb,Rome\n", "ab", "a header"),
+        ("z,\na,1\nb,2\n", "ab", "a title"),
+    ],
+)
+def test_a_first_node_without_edges_is_told_from_a_header(file, recwarn, table, ids, doubt):
+    assert gv.read_network(file("from,to\na,b\n"), file(table, "nodes.csv")).ids.tolist() == list(ids)
+    said = re.findall(r"read as ([\w ]+); .* called id", "\n".join(str(each.message) for each in recwarn))
+    assert said == [doubt] * bool(doubt)
+
+
+def test_a_node_table_may_have_the_header_of_unnamed_pandas_columns(file):
+    assert gv.read(file("0 1\n"), file("0,1\n0,1\n1,5\n", "nodes.csv")).features.tolist() == [[1], [5]]
+
+
+@pytest.mark.parametrize(
     "text",
     ["NA\r\n7\r\n", "# ours\nid\n7\n\nNA\n7", "7, NA", "Our group\n\nID;role\nNA;x\n7;y\n", "role,id\nx,7\ny,NA"],
 )

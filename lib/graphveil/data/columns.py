@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 MAX_CATEGORIES = 500
-_MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "-", "?", "inf", "-inf")
+MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "-", "?", "inf", "-inf")
 _NOTATIONS = {
     (group, point): re.compile(
         rf"[-+]?(\d+|[1-9]\d?\d?({re.escape(group)}\d{{3}})+)({re.escape(point)}\d+)?([eE][-+]?\d+)?"
@@ -31,9 +31,7 @@ class Column:
     def missing(self) -> NDArray[np.bool_]:
         """For each value, whether it stands for no number."""
         return (
-            np.array([value.lower() in _MISSING for value in self.values])
-            if self.is_text
-            else ~np.isfinite(self.values)
+            np.array([value.lower() in MISSING for value in self.values]) if self.is_text else ~np.isfinite(self.values)
         )
 
     @cached_property

@@ -7,12 +7,14 @@ import warnings
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import zip_longest
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from graphveil.data.columns import MISSING, Column
 from graphveil.data.formats import delimited
 from graphveil.data.formats.part import Hints, Part, check_size
 
@@ -62,11 +64,15 @@ def text_nodes(content: bytes, hints: Hints) -> Part:
     top = rows.cells[start : start + _TOP]
     # The header is the row above the first node, unless that row is an isolated node. Titles may have several cells.
     first = next((i for i, row in enumerate(top) if any(cell in ids for cell in row[:3])), 1)
-    named = [i for i, row in enumerate(top[:first]) if any(cell and ID_NAMES.fullmatch(plain(cell)) for cell in row)]
+    named = [i for i, row in enumerate(top[:first]) if _names_ids(row, rows.cells)]
     start += named[-1] if named else 0
-    head, *body = rows.cells[start : start + _TOP]
-    like_the_rest = _shape(head[0]) in {_shape(row[0]) for row in body} and re.search(r"\d", head[0])
-    return _nodes(*_table(rows, start, bool(named) or not (head[0] in ids or like_the_rest)), hints, "line")
+    header = bool(named) or _is_node_header(rows.cells[start:], ids)
+    while not header and start and rows.cells[start - 1][0][:1] not in "#%":  # A node without attributes, or a title.
+        if not _is_id(above := rows.cells[start - 1], rows.cells[start:], ids):
+            _doubt(above, "a title")
+            break
+        start -= 1
+    return _nodes(*_table(rows, start, header), hints, "line")
 
 
 def parquet_edges(content: bytes, hints: Hints) -> Part:
@@ -203,6 +209,51 @@ def _guessed(head: list[str], header: bool) -> bool:
         stacklevel=2,
     )
     return header
+
+
+def _names_ids(head: list[str], rows: list[list[str]]) -> bool:
+    """Whether it has a usual name for ids. A value may be "member" or "user" too, but then it recurs."""
+    return any(
+        plain(cell)
+        and ID_NAMES.fullmatch(plain(cell))
+        and not any(row[i : i + 1] == [cell] for row in rows if row != head)
+        for i, cell in enumerate(head)
+    )
+
+
+def _is_id(head: list[str], body: list[list[str]], ids: pd.Index) -> bool:
+    """Whether a row begins with a node of the edges, or with an id that is numbered like those below."""
+    shape = _shape(head[0])
+    return head[0] in ids or ("0" in shape and shape in {_shape(row[0]) for row in body[:_TOP]})
+
+
+def _is_node_header(rows: list[list[str]], ids: pd.Index) -> bool:
+    """Whether a first row with no usual name for ids is a header, and not a node that may have no edges."""
+    head, *body = rows
+    if not head[0] or (_counts_columns(head) and any(row[0] == "0" for row in body)):
+        return True
+    if _is_id(head, body, ids):
+        return False
+    columns = list(zip_longest(*body[: 10 * _TOP], fillvalue=""))
+    cells = [(top, Column(pd.Series(each))) for top, each in zip(head[1:], columns[1:], strict=False)]
+    cells = [(top, column) for top, column in cells if top.lower() not in MISSING]
+    if _counts_columns(head) or any(each.numbers is not None and not _NUMBER.match(top) for top, each in cells):
+        return True
+    if any(top in column.values and column.numbers is None for top, column in cells):
+        return False
+    numbers = [int(top) for top, _ in cells if top.isdecimal()]
+    counting = len(numbers) > 1 and numbers[-1] > 1 and set(np.diff(numbers)) == {1}  # Such as years.
+    header = counting or not any(_NUMBER.match(top) and column.numbers is not None for top, column in cells)
+    _doubt(head, "a header" if header else "a node")
+    return header
+
+
+def _doubt(row: list[str], reading: str) -> None:
+    warnings.warn(
+        f"the node table's row {', '.join(row)[:60]!r} was read as {reading}; "
+        "if it is not one, give the table a header in which the column of ids is called id",
+        stacklevel=2,
+    )
 
 
 def _table(rows: delimited.Rows, start: int, header: bool) -> tuple[pd.DataFrame, Writer]:
