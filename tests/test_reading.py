@@ -294,6 +294,14 @@ def test_members_may_be_listed_in_several_ways(file, text):
     assert read.ids[find_group(read, file(text, "members.txt"), None, None)].tolist() == ["7", "NA"]
 
 
+def test_members_may_be_hashtags(file):
+    read = gv.read_network(file("source,target\n#a,#b\n#b,c\nc,d\n"))
+    for text in ("# ours\n#a\n#b\nc\n", "#a, #b, c\n", "#a,\n#b,\nc\n", "#a,x\n#b,y\nc,z\n"):
+        assert find_group(read, file(text, "members.txt"), None, None).tolist() == [0, 1, 2]
+    with pytest.raises(ValueError, match="'#A' is not a node"):
+        find_group(read, file("#A\n#b\nc\n", "members.txt"), None, None)
+
+
 def test_a_group_that_cannot_be_meant_is_refused(file):
     read = gv.read_network(file(EDGES), file(NODES, "nodes.csv"))
     assert find_group(read, None, "TOWN", "oslo").tolist() == [0, 2]

@@ -1,6 +1,7 @@
 """The group that a user means: a list of members, or a column and a value."""
 
 import itertools
+import re
 from difflib import get_close_matches
 from pathlib import Path
 
@@ -50,7 +51,9 @@ def _listed(network: Network, text: str) -> NDArray[np.int64]:
     if network.name_column is not None:
         keys.append(pd.Index(network.nodes[network.name_column].astype(str)))
     known = set().union(*keys)
-    lines = [line for line in map(str.strip, text.splitlines()) if line in known or line[:1] not in ("", "#")]
+    # Among hashtags, "#word" is a member even if it is misspelled, and only "# words" is a comment.
+    comment = re.compile(r"#+(\s|$)" if any(name.startswith("#") for name in known) else "#")
+    lines = [line for line in map(str.strip, text.splitlines()) if line in known or (line and not comment.match(line))]
     readings = [lines]
     if not known.issuperset(lines):
         rows = delimited.split(text).cells
