@@ -272,6 +272,7 @@ def test_a_node_table_must_match_the_edges(file, table, message):
         ("z,31\na,20\nb,40\n", "zab", "a node"),
         ("land,2019,2020\na,1,5\nb,2,6\n", "ab", "a header"),
         ("z,Bonn\na,Oslo\nb,Rome\n", "ab", "a header"),
+        ("who,age,town\na,1,Oslo\nwho,age,town\nb,2,Rome\n", "ab", None),
         ("z,\na,1\nb,2\n", "ab", "a title"),
     ],
 )

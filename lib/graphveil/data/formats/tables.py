@@ -7,7 +7,7 @@ import warnings
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from itertools import zip_longest
+from itertools import dropwhile, zip_longest
 
 import numpy as np
 import pandas as pd
@@ -49,7 +49,7 @@ def text_edges(content: bytes, hints: Hints) -> Part:
     header = hints.header if hints.header is not None else named is not None or _is_edge_header(rows, start)
     body = rows.cells[start + header :]
     named_all = header and 1 < len(rows.cells[start]) >= max(map(len, body), default=0)
-    if not hints.ends and not named_all and _lists_neighbours(body):
+    if named is None and not hints.ends and not named_all and _lists_neighbours(body):
         raise ValueError(
             "it looks like an adjacency list, with a node and all its neighbours on each line; list one edge on each "
             'line, or if the further cells are not nodes, name the two that are, as in --ends "column 1,column 2"'
@@ -193,6 +193,7 @@ def _lists_neighbours(rows: list[list[str]]) -> bool:
     """Whether each node begins one row at most, and the cells after the second are ids too."""
     if len({row[0] for row in rows}) < len(rows):
         return False
+    rows = list(dropwhile(lambda row: row[0].startswith("#"), rows)) or rows  # NetworkX begins with "#command".
     # Where most nodes have no neighbour left to list, the spaces were not taken for separators.
     rows = [row[0].split() if len(row) == 1 else list(filter(None, row)) for row in rows]
     further, ids = [cell for row in rows for cell in row[2:]], {cell for row in rows for cell in row[:2]}
@@ -232,18 +233,19 @@ def _is_node_header(rows: list[list[str]], ids: pd.Index) -> bool:
     head, *body = rows
     if not head[0] or (_counts_columns(head) and any(row[0] == "0" for row in body)):
         return True
-    if _is_id(head, body, ids):
-        return False
-    columns = list(zip_longest(*body[: 10 * _TOP], fillvalue=""))
+    if (is_id := _is_id(head, body, ids)) or _counts_columns(head):
+        return not is_id
+    columns = list(zip_longest(*(row for row in body[: 10 * _TOP] if row != head), fillvalue=""))
     cells = [(top, Column(pd.Series(each))) for top, each in zip(head[1:], columns[1:], strict=False)]
     cells = [(top, column) for top, column in cells if top.lower() not in MISSING]
-    if _counts_columns(head) or any(each.numbers is not None and not _NUMBER.match(top) for top, each in cells):
-        return True
-    if any(top in column.values and column.numbers is None for top, column in cells):
-        return False
+    above_numbers = any(column.numbers is not None and not _NUMBER.match(top) for top, column in cells)
+    recurs = any(column.numbers is None and top in column.values for top, column in cells)
+    if above_numbers != recurs:
+        return above_numbers
     numbers = [int(top) for top, _ in cells if top.isdecimal()]
     counting = len(numbers) > 1 and numbers[-1] > 1 and set(np.diff(numbers)) == {1}  # Such as years.
-    header = counting or not any(_NUMBER.match(top) and column.numbers is not None for top, column in cells)
+    fits = any(column.numbers is not None and _shape(top) in map(_shape, column.values) for top, column in cells)
+    header = above_numbers or counting or not fits
     _doubt(head, "a header" if header else "a node")
     return header
 
