@@ -175,6 +175,27 @@ def test_edge_columns_that_mark_the_group_or_cannot_be_imitated_do_not_stay(rele
     assert set(made.left_out) == {("edge", name) for name in ("note", "sender_team", "jaccard", "share")}
 
 
+def test_edge_columns_whose_rule_new_values_would_break_are_left_out(release, random):
+    edges = tables()[0]
+    m, u, v = len(edges), edges["source"], edges["target"]
+    cost, fee, millis = random.lognormal(size=m), random.random(m), random.integers(3 * 10**11, 4 * 10**11, m)
+    harmless = {"cost": cost, "same": cost, "fee": fee, "quarter": edges["weight"] / 4, "time": millis}
+    ruled = {
+        "inverse": (1 / cost).round(3),
+        "total": cost + fee,
+        "product": fee * edges["weight"],
+        "post": (random.permutation(millis) << 22) + random.integers(3, size=m),
+        "stamp": pd.to_datetime(random.permutation(millis), unit="ms").strftime("%Y%m%d%H%M%S"),
+        "key": u * 1000 + v,
+        "joined": u.astype(str) + v.astype(str),
+        "paymentId": random.integers(10**6, size=m),
+    }
+    new, _, made = release(edges.assign(**harmless, **ruled))
+    assert set(made.left_out) == {("edge", name) for name in ruled}
+    assert new["same"].equals(new["cost"])
+    assert list(release(edges.assign(cost=cost, inverse=1 / cost), keep=["inverse"])[2].left_out) == [("edge", "cost")]
+
+
 @pytest.mark.parametrize(("within", "between"), [("21", "1"), ("1", "21"), ("1", "-1"), ("intra", "inter")])
 def test_cells_that_lead_louvain_to_the_group_are_drawn_afresh(release, within, between):
     edges = nx.to_pandas_edgelist(nx.gnp_random_graph(60, 0.5, seed=0))

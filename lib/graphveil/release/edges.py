@@ -4,7 +4,9 @@ An added edge copies all the rows of a *donor*, an original edge in similar surr
 in as many directions and with the same kind of attributes. The rows are then sorted by their content alone.
 """
 
+import re
 from collections.abc import Collection
+from itertools import permutations
 from typing import NamedTuple
 
 import numpy as np
@@ -22,9 +24,10 @@ from graphveil.exposure.findings import Clusters
 from graphveil.graph import Graph
 from graphveil.release.giveaways import TELLING_FROM, named_as_derived, pointing
 from graphveil.release.imitation import Imitation
-from graphveil.release.ties import determines
+from graphveil.release.ties import computed, determines
 
 _MOST_DONORS, _NEAREST = 20_000, 15
+_NAMED_ID = re.compile(r"[\W_](?i:id)$|[a-z]I[Dd]$")  # Any id may have check digits.
 _WEIGHTS_HELP_BY = 0.15  # In F1, over the same detector without weights.
 
 
@@ -68,10 +71,15 @@ def edit_edges(
         elif _numbers_edges(name, column, imitation):
             serials[name] = int(np.min(column.numbers)) if column.is_serial else 0  # type: ignore[arg-type]
             changed[name] = "numbered afresh"
-        elif name not in keep and (reason := _unfit(name, column, imitation, pairs)):
+        elif name not in keep and (reason := _unfit(name, column, imitation, network)):
             left_out[name] = reason
         else:
             imitations[name] = imitation
+    numbers = dict(zip(ends, rank[pairs].T.astype(float), strict=True))
+    numbers |= {name: i.numbers[columns[name].codes] for name, i in imitations.items() if i.numbers is not None}
+    for name in computed(pd.DataFrame(numbers), [name for name, i in imitations.items() if i.invents], [*ends, *keep]):
+        left_out[name] = "it follows from the edge's other cells, and the new values of added edges would not"
+        del imitations[name]
 
     kept = np.flatnonzero(~np.isin(codes, _codes(changes.removed, n)))
     donors = _Donors(pairs, codes, edited, is_member, random)
@@ -187,7 +195,7 @@ def _numbers_edges(name: str, column: Column, imitation: Imitation) -> bool:
     return bool(not (numbers % 1).any() and np.ptp(numbers) < 3 * rows)
 
 
-def _unfit(name: str, column: Column, imitation: Imitation, pairs: NDArray) -> str:
+def _unfit(name: str, column: Column, imitation: Imitation, network: Network) -> str:
     """Why an added edge could not be given a believable value, if so."""
     if len(column.values) < 2:
         return ""
@@ -195,11 +203,20 @@ def _unfit(name: str, column: Column, imitation: Imitation, pairs: NDArray) -> s
         return "its name says that it was computed from the original edges"
     if not imitation.possible:
         return "it is text that differs from edge to edge, which cannot be made up for added edges"
-    if any(determines(end, column) for end in pairs.T):
+    if imitation.invents and (_NAMED_ID.search(name) or _spells_ends(name, network) or imitation.breaks_pattern):
+        return "it is an id, or its digits follow a pattern that the new values of added edges would break"
+    if any(determines(end, column) for end in network.pairs.T):
         return "it describes one of the edge's nodes, so it would not fit an added edge"
-    if column.numbers is not None and any(_adds_up(end, column.features()[:, 0]) for end in pairs.T):
+    if column.numbers is not None and any(_adds_up(end, column.features()[:, 0]) for end in network.pairs.T):
         return "it adds up to the same total at each node, so the totals would show which nodes were edited"
     return ""
+
+
+def _spells_ends(name: str, network: Network) -> bool:
+    rows = network.edges[[name, *network.main.ends]].itertuples(index=False)
+    return all(
+        any(cell.startswith(u) and cell.endswith(v) for u, v in permutations(ends)) for cell, *ends in rows if cell
+    )
 
 
 def _adds_up(nodes: NDArray[np.int64], values: NDArray[np.float64]) -> bool:

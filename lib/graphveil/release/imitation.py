@@ -9,10 +9,12 @@ from random import Random
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy import stats
 
 from graphveil.data.columns import Column
 
 _UNIQUE_FROM = 0.1  # The share of cells whose value occurs once, from which a copied value would stand out.
+_LONG_FROM = 8  # Digits.
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d)?)?")
 _FRACTION = re.compile(r"\.\d*[1-9]")
 
@@ -42,6 +44,23 @@ class Imitation:
         """Text that mostly occurs once can be neither copied nor invented."""
         return self.unique_share <= 0.5 or self.numbers is not None
 
+    @property
+    def invents(self) -> bool:
+        """Whether new cells get new values."""
+        return self.unique_share >= _UNIQUE_FROM and self.numbers is not None
+
+    @property
+    def breaks_pattern(self) -> bool:
+        """Whether long whole numbers have fields, such as a date or a counter, that new ones would not keep to."""
+        codes = self._ladder[0] if self.invents else np.arange(0)
+        cells = self.column.values[codes := codes[:: len(codes) // 2000 + 1]]
+        if len(cells) < 10 or not all(map(str.isdecimal, cells)) or (digits := max(map(len, cells))) < _LONG_FROM:
+            return False
+        new = self.like(codes, np.random.default_rng(0).random(len(codes)))
+        numbers = np.array([list(map(int, each)) for each in (cells, new)], object)
+        sizes = [10**i for i in range(1, digits)] + [2**i for i in range(1, 3 * digits)]
+        return any(stats.ks_2samp(*(numbers % size).astype(float), method="asymp").pvalue < 1e-4 for size in sizes)
+
     def nearest(self, numbers: NDArray) -> NDArray[np.int64]:
         """The codes of the values that are closest to some numbers."""
         codes, scale = self._ladder
@@ -50,8 +69,9 @@ class Imitation:
     def like(self, codes: NDArray[np.int64], draws: NDArray[np.float64]) -> NDArray:
         """A cell like each of these values. ``draws`` are uniform, and place it between the value's neighbours."""
         cells, new = self.column.values[codes], np.flatnonzero(self.once[codes])
-        if not len(new) or self.unique_share < _UNIQUE_FROM or self.numbers is None:
+        if not len(new) or not self.invents:
             return cells
+        assert self.numbers is not None
         scale = self._ladder[1]
         place = scale.searchsorted(self.numbers[codes[new]]) + 2 * draws[new] - 1
         last = len(scale) - 1

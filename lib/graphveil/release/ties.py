@@ -1,6 +1,7 @@
 """Columns that restate each other, such as a postcode and its town. An edit that broke the tie would show."""
 
 import re
+from collections.abc import Collection
 
 import numpy as np
 import pandas as pd
@@ -30,6 +31,32 @@ def determines(a: np.ndarray, b: Column) -> bool:
     unusual = b.codes != b.counts.argmax()
     evidence = unusual.sum() - len(pd.unique(a[unusual]))
     return bool(evidence >= _LEAST_EVIDENCE and len(pd.unique(a * len(b.values) + b.codes)) == len(pd.unique(a)))
+
+
+def computed(numbers: pd.DataFrame, invented: Collection[str], fixed: Collection[str]) -> list[str]:
+    """Columns to leave out, the last first, because they follow from the others and ``invented`` values would not.
+
+    An exact copy is invented alike, and columns whose values are all copied from one row still agree.
+    """
+    found: list[str] = []
+    numbers = numbers.iloc[:: len(numbers) // (10 * _SAMPLE) + 1]
+    names = [name for name in numbers.columns[::-1] if name not in fixed] if numbers.shape[1] <= MOST_COLUMNS else []
+    for name in names:
+        known = numbers[numbers[name].notna()].dropna(axis=1).drop(columns=found, errors="ignore")
+        sources = [each for each in known if {name, each} & {*invented} and not known[each].equals(known[name])]
+        if sources and len(known) > 2 * (len(sources) + _LEAST_EVIDENCE) and _follows(known[[name, *sources]]):
+            found.append(name)
+    return found
+
+
+def _follows(table: pd.DataFrame) -> bool:
+    """Whether the first column is nearly a sum or a product of the others, or rises or falls with one of them."""
+    for scale in (table, np.log(table.abs() + 1e-300), table.rank()):
+        own, *others = ((scale - scale.mean()) / scale.std()).fillna(0).to_numpy().T
+        rest = own - np.linalg.lstsq(np.transpose(others), own, rcond=None)[0] @ others
+        if np.ptp(np.quantile(rest, [0.1, 0.9])) < 0.05 * stats.iqr(own):
+            return True
+    return False
 
 
 def _in_step(a: Column, b: Column) -> bool:
