@@ -229,6 +229,20 @@ def test_lists_may_come_as_text_and_files_as_windows_saves_them(tmp_path):
         assert Plan(**read_parameters(tmp_path / "plan.yml")).mu == [0.01]
 
 
+def test_a_parameter_file_means_what_was_typed(tmp_path):
+    def plan(text):
+        (tmp_path / "plan.yml").write_text(text)
+        return Plan(**read_parameters(tmp_path / "plan.yml"))
+
+    assert plan("seed: 010\ntargets: [08, 010]") == Plan(seed=10, targets=[8, 10])
+    for value in ("010", "NO", "12:30", "2024-01-31"):
+        assert plan(f"edges: a.csv\ncolumn: c\nvalue: {value}").value == value
+    with pytest.raises(ValueError, match="sets steps twice"):
+        plan("detector: {steps: 1, steps: 2}")
+    with pytest.raises(ValueError, match="sigma_c to 0,5, which could be one number or two"):
+        plan("sigma_c: 0,5")
+
+
 def test_summaries_hold_means_and_the_gain_of_equation_13():
     trials = sweep(n_targets=1, budgets=0.5, repeats=3).assign(m2=[0.1, 0, 0.2, 0.3, 0.9, 0.3])
     summary = gv.summarize(trials).set_index("method")

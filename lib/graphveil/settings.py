@@ -1,5 +1,6 @@
 """Validated, frozen settings whose errors name the parameter and what is allowed."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
@@ -11,17 +12,38 @@ import numpy as np
 import yaml
 from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, field_validator
 
+# YAML would read 010 as 8, 12:30 as 750, NO as false and 2024-01-31 as a date. Each setting converts the text itself.
+_AS_TYPED = re.compile(r"[-+]?0\d+|\d+(:\d+)+|\d{4}-\d\d-\d\d.*|yes|no|on|off", re.I)
+
+
+class _Loader(yaml.SafeLoader):
+    def resolve(self, kind: Any, value: Any, implicit: Any) -> Any:
+        if kind is yaml.ScalarNode and _AS_TYPED.fullmatch(value):
+            return self.DEFAULT_SCALAR_TAG
+        return super().resolve(kind, value, implicit)
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict:
+        for name, count in Counter(str(key.value) for key, _ in node.value).items():
+            if count > 1:  # YAML would silently keep the last.
+                raise ValueError(f"sets {name} twice")
+        for key, value in node.value:
+            if isinstance(value, yaml.ScalarNode) and not value.style and re.fullmatch(r"\d+,\d+", value.value):
+                raise ValueError(
+                    f"sets {key.value} to {value.value}, which could be one number or two; "
+                    "write a number as in 0.5 or 1000, and a list as in [0, 5]"
+                )
+        return super().construct_mapping(node, deep)
+
 
 def read_parameters(path: Path) -> dict[str, Any]:
     try:
-        values, tree = yaml.safe_load(content := path.read_bytes()), yaml.compose(content, yaml.SafeLoader)
+        values = yaml.load(path.read_bytes(), _Loader)
     except yaml.YAMLError as error:
         raise ValueError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
+    except ValueError as error:
+        raise ValueError(f"{path} {error}") from None
     if not isinstance(values, dict):
         raise ValueError(f"{path} must hold lines of the form 'name: value'")
-    for name, count in Counter(key.value for key, _ in (tree.value if tree else ())).items():
-        if count > 1:  # YAML would silently keep the last.
-            raise ValueError(f"{path} sets {name} twice")
     return {str(name): value for name, value in values.items()}
 
 
