@@ -241,7 +241,7 @@ class Graph:
     def to_igraph(self) -> "igraph.Graph":
         import igraph
 
-        return igraph.Graph(n=self.n_nodes, edges=self.edges)
+        return igraph.Graph(self.n_nodes, zip(*self.edges.T.tolist(), strict=True))  # Twice as fast as the array.
 
 
 def checked_nodes(nodes: ArrayLike, n: int) -> NDArray[np.int64]:

@@ -33,10 +33,11 @@ def louvain(graph: "igraph.Graph", seed: int) -> NDArray[np.int32]:
         return np.array(graph.community_multilevel(_weights(graph)).membership, np.int32)
 
 
-def leiden(graph: "igraph.Graph", seed: int, resolution: float = 1) -> NDArray[np.int32]:
+def leiden(graph: "igraph.Graph", seed: int, resolution: float = 1, rounds: int = 2) -> NDArray[np.int32]:
     """Leiden's partition under the modularity objective."""
     with _seeded(seed):
-        return np.array(graph.community_leiden("modularity", _weights(graph), resolution).membership, np.int32)
+        found = graph.community_leiden("modularity", _weights(graph), resolution, n_iterations=rounds)
+        return np.array(found.membership, np.int32)
 
 
 def infomap(graph: "igraph.Graph", seed: int) -> NDArray[np.int32]:
