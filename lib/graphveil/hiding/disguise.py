@@ -10,11 +10,14 @@ from graphveil.graph import Graph
 from graphveil.hiding.fcom_dice import fcom_dice
 from graphveil.hiding.group import Group
 from graphveil.hiding.hosts import Hosts, structure_of
-from graphveil.hiding.placement import Placement
+from graphveil.hiding.rehearsal import Scheme
 from graphveil.hiding.rows import row_maker
+from graphveil.hiding.steering import steer
+from graphveil.hiding.surrogate import unit, view_of
 
 _FEWEST_DONORS, _MOST_DONORS = 8, 128
-_DRAWS, _ORDINARY = 16, 0.8  # Rows drawn for a member, and the oddness up to which one is as good as another.
+_DRAWS = 16  # Rows drawn for a member.
+_HEADING = 6  # The standard deviations of unusual distance that a cosine of 1 with the course is worth.
 
 
 def row_allowance(group: Group, feature_rows: int | None, n_edits: int, seed: int | None) -> int:
@@ -33,42 +36,38 @@ def row_allowance(group: Group, feature_rows: int | None, n_edits: int, seed: in
 
 
 def disguise(
-    group: Group,
-    hosts: Hosts,
-    placement: Placement,
-    cut: NDArray[np.int64],
-    joined: NDArray[np.int64],
-    count: int,
-    random: np.random.Generator,
+    group: Group, hosts: Hosts, scheme: Scheme, exposure: float, count: int, random: np.random.Generator
 ) -> tuple[NDArray[np.int64], NDArray[np.floating]]:
-    """Up to ``count`` members, as positions, and their new rows: first the leavers, then the core by falling degree.
+    """Up to ``count`` members, as positions, and their new rows. Those who weigh most in the others' view go first.
 
-    Each gets the first of several rows drawn from its host that is about as like its new neighbours as real rows
-    are like theirs. Taking the best fit instead would leave rows suspiciously near the host's centroid.
+    Of several rows drawn, each gets one that heads along its course and lies as far from the host's centroid as some
+    real row does. Taking the nearest to the course would leave rows suspiciously near the centroid and each other.
     """
-    graph, (order, leaves, host, _) = group.graph, placement
+    graph, members, (placement, cut, joined) = group.graph, group.members, scheme
     if not count:
         return np.empty(0, np.int64), np.empty((0, 0))
-    core = np.flatnonzero(~leaves)
-    chosen = np.append(order[: leaves.sum()], core[np.argsort(-graph.degrees[group.members[core]])])[:count]
-    maker = row_maker(graph)
-    friends = hosts.inside - Graph(cut, n_nodes=len(host)).to_scipy()
-    outward = hosts.outward + sparse.csr_array((np.ones(len(joined), np.float32), joined.T), hosts.outward.shape)
-    from_outside, degrees = outward @ maker.features, np.maximum(friends.sum(axis=1) + outward.sum(axis=1), 1)
-    rows = maker.features[group.members]
-    rows[chosen] = hosts.centroids[host[chosen]]  # What its neighbours expect of a row that is not drawn yet.
+    friends = hosts.inside - Graph(cut, n_nodes=len(members)).to_scipy()
+    member, friend = friends.nonzero()
+    ends = np.vstack([joined, np.column_stack([member, members[friend]])]).T
+    around = hosts.outward + sparse.csr_array((np.ones(ends.shape[1], np.float32), ends), hosts.outward.shape)
+    degrees = graph.degrees + np.bincount(joined[:, 1], minlength=graph.n_nodes)
+    degrees[members] = np.diff(around.indptr)
+    chosen = np.argsort(-friends.sum(axis=1) / np.sqrt(degrees[members] + 1), kind="stable")[:count]
+    host, lean = steer(hosts, around, degrees, chosen, placement.host[chosen], exposure, random)
 
-    moved, taken = [], set[int]()
-    for each in np.unique(host[chosen]):
+    maker, view = row_maker(graph), view_of(hosts)
+    moved, rows, taken = [], [], set[int]()
+    for each in np.unique(host):
         donors = random.permutation(hosts.residents[each])[:_MOST_DONORS]
         donors = np.append(donors, random.choice(group.outsiders, max(_FEWEST_DONORS - len(donors), 0)))
-        draw = maker.like(donors, random)
-        for member in chosen[host[chosen] == each]:
-            near = friends.indices[friends.indptr[member] : friends.indptr[member + 1]]
-            options, around = draw(_DRAWS), (from_outside[member] + rows[near].sum(axis=0)) / degrees[member]
-            ranked = options[np.argsort(np.maximum(maker.oddness(options, around), _ORDINARY), kind="stable")]
+        draw, offsets = maker.like(donors, random), view.points[donors] - view.points[donors].mean(axis=0)
+        for member, aim in zip(chosen[host == each], lean[host == each], strict=True):
+            options = draw(_DRAWS, np.linalg.norm(aim) * unit(offsets @ aim))
+            apart = (options - hosts.centroids[each]) @ view.basis
+            unusual = np.abs(np.linalg.norm(apart, axis=1) - np.linalg.norm(random.choice(offsets)))
+            ranked = options[np.argsort(unusual - _HEADING * view.spread * unit(apart) @ unit(aim))]
             row = next((option for option in ranked if maker.claim(option, taken)), None)
-            rows[member] = maker.features[group.members[member]] if row is None else row
-            if (rows[member] != maker.features[group.members[member]]).any():
+            if row is not None and (row != maker.features[members[member]]).any():
                 moved.append(member)
-    return np.array(moved, np.int64), rows[moved]
+                rows.append(row)
+    return np.array(moved, np.int64), np.array(rows).reshape(len(moved), maker.features.shape[1])

@@ -28,10 +28,11 @@ def disperse(
 
     It drafts several plans: moving the cheapest members one by one while the rest merge with a large community, or
     cutting the group where it is thinnest and merging each block with a community of its own. It keeps the plan that
-    does best against its own runs of Leiden and Infomap.
+    does best against its own runs of Leiden and Infomap. It then chooses the new feature rows so that a GNN, which
+    sees each member through its neighbours' rows, scatters even those whom the edges leave together.
 
     It deletes only edges between members, adds only edges from a member to an outsider, and rewrites only members'
-    features. New edges tend to close triangles, and new rows are drawn from those of the member's new community. It
+    features. New edges tend to close triangles, and each new row is drawn from those of one other community. It
     needs no features, and finds communities itself where the graph has none, or has labels that its edges do not
     follow. The other arguments are those of :func:`dice`.
 
@@ -53,11 +54,11 @@ def disperse(
         raise ValueError("the target is the whole graph, so there is nobody to hide among")
     rows = row_allowance(group, feature_rows, allowance, seed)
     hosts, random = hosts_of(group), np.random.default_rng(seed).spawn(1)[0]
-    scheme = placement, cut, joined = best_scheme(group, hosts, allowance, p, wide, random)
-    moved, new = disguise(group, hosts, placement, cut, joined, rows, random)
+    scheme, exposure = best_scheme(group, hosts, allowance, p, wide, rows > 0, random)
+    moved, new = disguise(group, hosts, scheme, exposure, rows, random)
 
     # One member's edits follow another's, so that a prefix is a plan in which fewer have moved.
-    flips = scheme.flips(group.members)
+    flips, (placement, cut, joined) = scheme.flips(group.members), scheme
     turn = placement.order.argsort()
     when = turn[np.concatenate([cut[:, 0], joined[:, 0]])]
     order, by_turn = np.argsort(when, kind="stable"), turn[moved].argsort()

@@ -13,7 +13,7 @@ from graphveil.measures.scores import modularity
 
 MAX_HOSTS = 256
 _FEATURE_SHARE = 0.7
-_CHECKED_EDGES = 1_000_000  # In a larger graph, given communities are taken on trust.
+_CHECKED_EDGES = 1_000_000  # In a larger graph, given communities are taken on trust, and Leiden makes one round.
 _GOOD_ENOUGH = 0.9  # Their modularity, as a share of Leiden's.
 
 
@@ -22,7 +22,7 @@ def structure_of(graph: Graph) -> NDArray[np.integer]:
     """Each node's community: the given one, unless there is none or it is a label that the edges do not follow."""
     if graph.communities is not None and not 0 < graph.n_edges <= _CHECKED_EDGES:
         return graph.membership
-    found = leiden(graph.to_igraph(), 0)
+    found = leiden(graph.to_igraph(), 0, rounds=2 if graph.n_edges <= _CHECKED_EDGES else 1)
     if graph.communities is not None and modularity(graph) >= _GOOD_ENOUGH * modularity(graph, found):
         return graph.membership
     return found
@@ -33,6 +33,7 @@ class Hosts:
 
     Attributes:
         residents: each host's nodes.
+        place, at_home: (n,) a resident's position among those, and how many of them are its neighbours.
         sizes, shares: how many those are, and their share of all edge ends.
         ties: (members, hosts) how many edges join each pair.
         pull: (members, hosts) how strongly those edges draw a member there, in edges beyond chance. With features,
@@ -41,11 +42,12 @@ class Hosts:
         home, coarse: a small stand-in for the graph, with one node for each host, one for all other outsiders and one
             for each member. They are each node's place in it, and the upper triangle of its edge counts.
         centroids: (hosts, d) mean features.
+        middle, unit: (d,) each feature's mean, and what it is divided by before columns are compared.
     """
 
     def __init__(self, group: Group) -> None:
         graph, size = group.graph, len(group.members)
-        self.adjacency = graph.to_scipy()
+        self.adjacency, self.members = graph.to_scipy(), group.members
         self.inside, self.graph = self.adjacency[group.members][:, group.members], graph
         home = np.unique(structure_of(graph)[group.outsiders], return_inverse=True)[1]
         member, outsider = np.divmod(group.ties, max(len(home), 1))
@@ -59,17 +61,20 @@ class Hosts:
         self.sizes, self.ties = sizes[kept], ties[:, kept].toarray()
         self.shares = np.bincount(home, graph.degrees[group.outsiders])[kept] / max(2 * graph.n_edges, 1)
         self.home = np.full(graph.n_nodes, len(kept))
+        self.place = np.zeros(graph.n_nodes, np.int32)
         for host, nodes in enumerate(self.residents):
-            self.home[nodes] = host
+            self.home[nodes], self.place[nodes] = host, np.arange(len(nodes))
         self.home[group.members] = len(kept) + 1 + np.arange(size)
         ends = np.sort(self.home[graph.edges], axis=1).T
         self.coarse = sparse.csr_array((np.ones(graph.n_edges), ends), shape=(len(kept) + 1 + size,) * 2)
+        self.at_home = np.bincount(graph.edges[np.equal(*ends)].ravel(), minlength=graph.n_nodes)
         self.pull = self.ties - graph.degrees[group.members, None] * self.shares
         if graph.features is not None:
             self.centroids = np.array([graph.features[nodes].mean(axis=0) for nodes in self.residents])
             self.middle, spread = graph.features.mean(axis=0), graph.features.std(axis=0)
             # Columns in larger units must not decide alone, nor may rare words, so only large spreads are scaled.
-            self.directions = (self.centroids - self.middle) / np.maximum(spread, np.median(spread) or 1) ** 2
+            self.unit = np.maximum(spread, np.median(spread) or 1)
+            self.directions = (self.centroids - self.middle) / self.unit**2
             self.pull += _FEATURE_SHARE * (self._leaning() - self.pull)
 
     def typical(self, host: int) -> NDArray[np.floating]:

@@ -15,9 +15,8 @@ from scipy import sparse
 from graphveil.hiding.group import Group
 from graphveil.hiding.hosts import Hosts
 
-_MARGIN = 1.5  # Edges by which a leaver's host should beat the core.
-_OVERSHOOT = 1.4  # A merger's edges, as a multiple of those expected by chance.
-_CROWD = 0.3  # The predicted exposure that a crowd of all other nodes is worth.
+_MARGIN = 1  # Edges by which a leaver's host should beat the core.
+_OVERSHOOT = 1.1  # A merger's edges, as a multiple of those expected by chance.
 
 
 class Placement(NamedTuple):
@@ -30,12 +29,22 @@ class Placement(NamedTuple):
 
 
 def peel(
-    group: Group, hosts: Hosts, deletions: int, additions: int, merge: bool = True, whole: bool = True
+    group: Group,
+    hosts: Hosts,
+    deletions: int,
+    additions: int,
+    worth: float = 0.6,
+    thrift: float = 1,
+    merge: bool = True,
+    whole: bool = True,
 ) -> Placement:
     """Of the placements that the edits can pay for, the one with the least predicted exposure.
 
-    Without ``merge`` the core gets only spare edits. With ``whole``, a narrow win is enough if all can leave, since no
-    core is left to fall back into.
+    Args:
+        worth: the exposure that a crowd of all other nodes is worth.
+        thrift: the share of its move's price that a leaver gets. For a GNN, feature rows can do the rest.
+        merge: whether the core may have edits for a merger, or only spare ones.
+        whole: whether a narrow win is enough if all can leave, since no core is left to fall back into.
     """
     size, degrees = len(group.members), group.graph.degrees[group.members]
     order, host, cost = _departures(hosts, free=additions > 0)
@@ -44,7 +53,7 @@ def peel(
     def in_core(values: NDArray) -> NDArray:
         return np.concatenate([values[order][::-1].cumsum(axis=0)[::-1], np.zeros_like(values[:1])])
 
-    core, spent = in_core(np.ones((size, 1))), np.append(0, (cost + _MARGIN).cumsum())[:, None]
+    core, spent = in_core(np.ones((size, 1))), np.append(0, thrift * (cost + _MARGIN).cumsum())[:, None]
     spent[-1] = 0.8 * cost.sum() if whole else spent[-1]
     chance = np.maximum(in_core(degrees)[:, None] - np.minimum(spent, deletions) / 2, 0) * hosts.shares
     merger = _merger(chance, in_core(hosts.ties))
@@ -57,7 +66,7 @@ def peel(
     exposure = np.maximum(merged, (2 * arrived / (size + arrived + hosts.sizes)).max(axis=1, keepdims=True))
     crowd = ((arrived > 0) @ hosts.sizes / hosts.sizes.sum())[:, None]
     affordable = (merger <= additions * merge) & (spent + merger <= deletions + additions)
-    best = np.where(affordable, exposure - _CROWD * crowd + 0.01 * core / size, np.inf).argmin()
+    best = np.where(affordable, exposure - worth * crowd + 0.01 * core / size, np.inf).argmin()
     count, shelter = divmod(int(best), merger.shape[1])
 
     leaves, host = order.argsort() < count, host.copy()
@@ -65,7 +74,7 @@ def peel(
     # A leaver pays for its edges to the core. Two leavers share the cost of an edge, or in one host its benefit.
     u, v = hosts.inside.nonzero()
     owed = np.bincount(u, np.where(leaves[v], np.where(host[u] == host[v], -0.5, 0.5), 1), size)
-    need = np.maximum(owed, hosts.pull.max(axis=1)) - hosts.pull[np.arange(size), host] + _MARGIN
+    need = thrift * (np.maximum(owed, hosts.pull.max(axis=1)) - hosts.pull[np.arange(size), host] + _MARGIN)
     need[~leaves] = max(merger[count, shelter], 0.1) * (degrees[~leaves] + 1) / (degrees[~leaves] + 1).sum()
     return Placement(order, leaves, host, need)
 

@@ -6,20 +6,21 @@ from typing import NamedTuple
 import igraph
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
-from scipy.special import entr
 
-from graphveil.detection.classical import infomap, leiden
+from graphveil.detection.classical import leiden
 from graphveil.edits import Edits
 from graphveil.hiding.group import Group, deletion_count
 from graphveil.hiding.hosts import Hosts
 from graphveil.hiding.placement import Placement, peel, split
 from graphveil.hiding.rewiring import cuts, links, quotas
+from graphveil.hiding.stage import Stage
 
-_RESOLUTIONS = (0.1, 0.3, 0.6, 1, 1.6, 2.4, 3.5)
-_FEWER, _MORE = 0.45, 0.65  # Shares of deletions to try.
-_HIDDEN = 0.25  # The F1 below which a plan earns nothing more.
-_CROWD, _SPREAD = 0.6, 1.0  # The F1 that M2 = 1 and M1 = 1 are worth.
+_RESOLUTIONS = (0.1, 0.3, 0.6, 1, 1.15, 1.3, 1.6, 2.4)
+_FEWER, _MORE = 0.4, 0.65  # Shares of deletions to try.
+_SCANT = 1 / 3  # Below this budget Infomap finds most of a group whatever is done, though a GNN may not.
+_HIDDEN = 0.2  # The F1 below which a plan earns nothing more.
+# The weights of Infomap's F1, of Leiden's, and of a crowd of all other nodes (M2); by whether edits are scant.
+_WEIGHTS = {False: (1, 0.5, 0.55), True: (1, 0.125, 0.25)}
 _SMALL = 16_384  # Edges up to which the graph itself is quick enough to rehearse on.
 
 
@@ -33,30 +34,39 @@ class Scheme(NamedTuple):
 
 
 def best_scheme(
-    group: Group, hosts: Hosts, allowance: int, p: float | None, wide: bool, random: np.random.Generator
-) -> Scheme:
-    """The edge changes that did best in rehearsal; or with ``wide`` the first, which move single members."""
+    group: Group, hosts: Hosts, allowance: int, p: float | None, wide: bool, helped: bool, random: np.random.Generator
+) -> tuple[Scheme, float]:
+    """The edge changes that did best in rehearsal, or with ``wide`` the first, and Leiden's F1 against them.
+
+    ``helped`` says whether feature rows will change too.
+    """
     graph, seed, tried = group.graph, int(random.integers(2**31)), []
+    scant = helped and allowance < _SCANT * len(group.inside)
 
     def carried_out(placement: Placement, cut: NDArray, quota: NDArray) -> Scheme:
-        return Scheme(placement, cut, links(group, hosts, placement.host, quota, cut, np.random.default_rng(seed)))
+        return Scheme(placement, cut, links(group, hosts, placement, quota, cut, np.random.default_rng(seed)))
 
-    for placement, deletions, additions in _placements(group, hosts, allowance, p):
+    for placement, deletions, additions in _placements(group, hosts, allowance, p, scant):
         cut = cuts(group, placement, deletions, random)
         draft = placement, cut, quotas(group, hosts, placement, cut, additions)
-        if wide:
-            return carried_out(*draft)
-        floor = max(_HIDDEN, _starved(group, *draft[1:]))
         if graph.n_edges <= _SMALL:
             edited = graph.with_features(None).apply(carried_out(*draft).flips(group.members))
-            risk = _risk(edited.to_igraph(), np.ones(graph.n_nodes), group.members, range(seed, seed + 3), floor)
+            stage, seeds = Stage.whole(edited, group.members), range(seed, seed + 3)
         else:
-            risk = _risk(*_stand_in(hosts, *draft), range(seed, seed + 1), floor)
-        tried.append((risk, draft))
-    return carried_out(*min(tried, key=lambda each: each[0])[1])
+            stage, seeds = Stage.shrunk(hosts, *draft), range(seed, seed + 1)
+        by_leiden, floor = stage.by_leiden(seeds), max(_HIDDEN, _starved(group, *draft[1:]))
+        crowd = hosts.sizes[np.unique(placement.host)].sum() / hosts.sizes.sum()
+        risk = np.dot(_WEIGHTS[scant], [max(stage.by_infomap(seed), floor), max(by_leiden, floor), -crowd])
+        tried.append((risk, by_leiden, draft))
+        if wide:
+            break
+    _, by_leiden, draft = min(tried, key=lambda each: each[0])
+    return carried_out(*draft), by_leiden
 
 
-def _placements(group: Group, hosts: Hosts, allowance: int, p: float | None) -> Iterator[tuple[Placement, int, int]]:
+def _placements(
+    group: Group, hosts: Hosts, allowance: int, p: float | None, scant: bool
+) -> Iterator[tuple[Placement, int, int]]:
     """Placements with their counts of deletions and additions: by single members, then by the group's own blocks."""
 
     def counts(share: float) -> tuple[int, int]:
@@ -70,6 +80,9 @@ def _placements(group: Group, hosts: Hosts, allowance: int, p: float | None) -> 
         yield (placement := peel(group, hosts, *edits)), *edits
         if placement.leaves.all():
             yield peel(group, hosts, *edits, whole=False), *edits
+    if scant:
+        for thrift, merge in ((0.5, True), (1, True), (0.75, False), (1, False)):
+            yield peel(group, hosts, *counts(0), 2, thrift, merge), *counts(0)
     if group.graph.n_edges <= _SMALL:
         yield peel(group, hosts, *counts(0.5), merge=False), *counts(0.5)
     ends = group.members.searchsorted(group.inside)
@@ -80,8 +93,11 @@ def _placements(group: Group, hosts: Hosts, allowance: int, p: float | None) -> 
         if across > allowance:
             break
         if block.max() > last:
+            placement, share = split(group, hosts, block), across / max(allowance, 1)
+            # Deletions leave members with tellingly low degrees, so the coarsest cut is also tried with fewer.
+            for edits in {counts(min(share, most)) for most in (_MORE, _MORE if last else _FEWER)}:
+                yield placement, *edits
             last = block.max()
-            yield split(group, hosts, block), *counts(min(across / max(allowance, 1), _MORE))
 
 
 def _starved(group: Group, cut: NDArray, quota: NDArray) -> float:
@@ -89,41 +105,3 @@ def _starved(group: Group, cut: NDArray, quota: NDArray) -> float:
     degrees, size = group.graph.degrees.copy(), len(quota)
     degrees[group.members] += quota - np.bincount(cut.ravel(), minlength=size)
     return float((degrees[group.members] < np.partition(degrees, size)[size]).mean())
-
-
-def _stand_in(
-    hosts: Hosts, placement: Placement, cut: NDArray, quota: NDArray
-) -> tuple[igraph.Graph, NDArray, NDArray]:
-    """The edited graph with each host shrunk to a node; how many nodes each of its own stands for; and the members."""
-    members = len(hosts.sizes) + 1 + np.arange(len(quota))
-    ends = np.vstack([np.sort(members[cut], axis=1), np.column_stack([placement.host, members])])
-    changes = sparse.csr_array((np.append(-np.ones(len(cut)), quota), ends.T), shape=hosts.coarse.shape)
-    edited = (hosts.coarse + changes).tocoo()
-    network = igraph.Graph(edited.shape[0], np.column_stack(edited.coords), edge_attrs={"weight": edited.data.tolist()})
-    return network, np.bincount(hosts.home), members
-
-
-def _risk(network: igraph.Graph, people: NDArray, members: NDArray, seeds: range, floor: float) -> float:
-    """The two detectors' mean F1, each at least ``floor``, less rewards for the members' crowd (M2) and spread (M1)."""
-
-    def risk(labels: NDArray) -> float:
-        sizes = np.bincount(labels, people)
-        inside = np.bincount(labels[members], minlength=len(sizes))
-        crowd = (sizes - inside) @ (inside > 0) / (people.sum() - len(members))
-        spread = np.count_nonzero(inside) / len(sizes) / inside.max()
-        return max((2 * inside / (sizes + len(members))).max(), floor) - _CROWD * crowd - _SPREAD * spread
-
-    # One run of Infomap can miss the group where another would find it, so the group is put to it as a module too.
-    found = infomap(network, seeds[0])
-    together = found.copy()
-    together[members] = found.max() + 1
-    flow = min(found, together, key=lambda labels: _code_length(network, labels))
-    return float(np.mean([risk(leiden(network, seed)) for seed in seeds]) + risk(flow)) / 2
-
-
-def _code_length(network: igraph.Graph, labels: NDArray) -> float:
-    """The map equation, up to a factor and a constant that do not depend on the partition."""
-    ends = labels[np.array(network.get_edgelist(), int).reshape(-1, 2)]
-    weights = np.array(network.es["weight"]) if network.is_weighted() else np.ones(len(ends))
-    volumes, exits = (np.bincount(ends.ravel(), w.repeat(2)) for w in (weights, weights * np.not_equal(*ends.T)))
-    return float(2 * entr(exits).sum() - entr(exits.sum()) - entr(exits + volumes).sum())

@@ -11,6 +11,7 @@ from graphveil.hiding.placement import Placement
 
 # What makes a resident a likelier new neighbour, in log odds.
 _TRIANGLE, _TYPICAL, _LOW_DEGREE, _OVERLOADED = 8, 1.5, 5, 20
+_CORE = -0.7  # How far the core shares a leaver's taste for typical residents of low degree.
 _MOST_GAINED = 0.6  # New edges, for each that a resident has in its host, from which it is overloaded.
 
 
@@ -40,34 +41,38 @@ def quotas(group: Group, hosts: Hosts, placement: Placement, cut: NDArray, count
 
 
 def links(
-    group: Group, hosts: Hosts, host: NDArray, quota: NDArray, cut: NDArray, random: np.random.Generator
+    group: Group, hosts: Hosts, placement: Placement, quota: NDArray, cut: NDArray, random: np.random.Generator
 ) -> NDArray[np.int64]:
     """(b, 2) members, as positions, and their new neighbours in their hosts.
 
-    The draw favours residents who close a triangle; and those of low degree or of typical features, who weigh most
-    in a graph convolution. It spares those who have gained so many edges that they might leave the host themselves.
+    The draw favours residents who close a triangle, and spares those who have gained so many edges that they might
+    leave the host themselves. Residents of low degree or of typical features weigh most in a graph convolution. A
+    leaver seeks those. The core avoids them: its merger only needs edges, and its rows should stay free to scatter it.
     """
-    friends, made = hosts.inside - Graph(cut, n_nodes=len(host)).to_scipy(), [np.empty((0, 2), np.int64)]
-    for each in np.unique(host[quota > 0]):
-        residents, guests = hosts.residents[each], np.flatnonzero((host == each) & (quota > 0))
-        reach = hosts.adjacency[residents].T.tocsr()
-        among, ties = reach[residents], reach[group.members[guests]]
-        shared = (friends[guests] @ reach[group.members] + hosts.outward[guests] @ reach).tocsr()
+    friends, made = hosts.inside - Graph(cut, n_nodes=len(quota)).to_scipy(), [np.empty((0, 2), np.int64)]
+
+    def beside(nodes: list[int], host: int) -> NDArray[np.int32]:
+        """The places of the nodes' neighbours in a host."""
+        near = np.concatenate([_row(hosts.adjacency, node) for node in nodes] or [np.empty(0, np.int32)])
+        return hosts.place[near[hosts.home[near] == host]]
+
+    for each in np.unique(placement.host[quota > 0]).tolist():
+        residents = hosts.residents[each]
         degrees, gained = group.graph.degrees[residents] + 1.0, np.zeros(len(residents))
-        typical, limit = _TYPICAL * hosts.typical(each), _MOST_GAINED * np.diff(among.indptr)
+        typical, limit = _TYPICAL * hosts.typical(each), _MOST_GAINED * hosts.at_home[residents]
         chosen: dict[int, list[int]] = {}
-        for row, member in enumerate(guests.tolist()):
-            appeal = typical - _LOW_DEGREE * np.log(degrees + gained) - _OVERLOADED * (gained + 1 > limit)
-            appeal += random.gumbel(size=len(residents))
-            closing, picks = appeal + _TRIANGLE, []
-            near = np.array([v for friend in _row(friends, member).tolist() for v in chosen.get(friend, ())], np.int32)
-            closing[_row(ties, row)] = appeal[_row(ties, row)] = -np.inf
-            near = np.append(near, _row(shared, row))
+        for member in np.flatnonzero((placement.host == each) & (quota > 0)).tolist():
+            appeal = (1 if placement.leaves[member] else _CORE) * (typical - _LOW_DEGREE * np.log(degrees + gained))
+            appeal += random.gumbel(size=len(residents)) - _OVERLOADED * (gained + 1 > limit)
+            appeal[beside([group.members[member]], each)] = -np.inf
+            closing, picks, inside = appeal + _TRIANGLE, [], _row(friends, member)
+            near = beside([*group.members[inside].tolist(), *_row(hosts.outward, member).tolist()], each)
+            near = np.append(near, np.array([v for friend in inside.tolist() for v in chosen.get(friend, ())], int))
             for _ in range(quota[member]):
                 appeal[near] = closing[near]
                 picks.append(pick := int(appeal.argmax()))
                 appeal[pick] = closing[pick] = -np.inf
-                near = _row(among, pick)
+                near = beside([residents[pick]], each)
             gained[picks] += 1
             chosen[member] = picks
             made.append(np.column_stack([np.full(len(picks), member), residents[picks]]))

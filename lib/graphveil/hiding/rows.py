@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy.special import ndtr, ndtri
 
 from graphveil.graph import Graph
-from graphveil.measures.likeness import row_hash, unlikeness
+from graphveil.measures.likeness import row_hash
 
 _SAMPLE = 4096  # Rows from which the columns' kinds are read.
 _COMMON = 0.05  # The share of rows with a duplicate from which one more draws no attention.
@@ -34,11 +34,13 @@ class RowMaker:
         self.fixed = [(order, x[0]) for order, x in lengths.items() if fractional.any() and np.allclose(x, x[0])][:1]
         self.real, counts = np.unique([row_hash(row) for row in self.features], return_counts=True)
         self.copies_pass = counts[counts > 1].sum() >= _COMMON * graph.n_nodes
-        around = graph.to_scipy()[::step] @ self.features / np.maximum(graph.degrees[::step], 1)[:, None]
-        self.usual = np.sort(unlikeness(sample, around))
 
-    def like(self, donors: NDArray[np.int64], random: np.random.Generator) -> Callable[[int], NDArray[np.floating]]:
-        """A function that draws any number of rows."""
+    def like(self, donors: NDArray[np.int64], random: np.random.Generator) -> Callable[[int, NDArray], NDArray]:
+        """A function that draws any number of rows, tilted by a weight for each donor.
+
+        The weights' length is in standard deviations. The tilt takes the place of up to half of the random part, so
+        a tilted row lies as far from the donors' mean as any other.
+        """
         given, m = self.features[donors], len(donors)
         used = given.any(axis=0)
         grouped, free = np.flatnonzero(used & (self.category >= 0)), np.flatnonzero(used & (self.category < 0))
@@ -48,8 +50,10 @@ class RowMaker:
         scores = quantiles[order.argsort(axis=0)] / np.linalg.norm(quantiles)
         ordered, column = np.take_along_axis(given[:, free], order, axis=0), np.arange(len(free))
 
-        def draw(count: int) -> NDArray[np.floating]:
-            level = ndtr(random.normal(size=(count, m)) @ scores).clip(0, 1 - 1e-9)
+        def draw(count: int, tilt: NDArray) -> NDArray:
+            share = tilt @ tilt / max(min(m, len(free)), 1)
+            latent = random.normal(size=(count, m)) * (1 - min(share, 0.5)) ** 0.5 + tilt / max(2 * share, 1) ** 0.5
+            level = ndtr(latent @ scores).clip(0, 1 - 1e-9)
             # A measurement that equals another node's to the last digit would be a trace, so those are interpolated.
             part, below = np.modf(level * (m - 1))
             low, high = ordered[below.astype(int), column], ordered[below.astype(int) + 1, column]
@@ -62,11 +66,6 @@ class RowMaker:
             return rows
 
         return draw
-
-    def oddness(self, rows: NDArray[np.floating], around: NDArray[np.floating]) -> NDArray[np.float64]:
-        """The share of real nodes that are more like their neighbours' mean than each row is like ``around``."""
-        ranks = [usual.searchsorted(ours) for usual, ours in zip(self.usual, unlikeness(rows, around), strict=True)]
-        return np.max(ranks, axis=0) / self.usual.shape[1]
 
     def claim(self, row: NDArray[np.floating], taken: set[int]) -> bool:
         """Take a row unless it copies a real or a taken one. Where copies are common anyway, any row will do."""
