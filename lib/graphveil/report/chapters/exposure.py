@@ -65,7 +65,7 @@ def adversary_grid(trials: pd.DataFrame) -> Any:
         score_label=table["score"].map(name),
         estimate=[interval(row, ".2f") for row in table.to_dict("records")],
     )
-    base = alt.Chart(width=alt.Step(33), height=alt.Step(18)).encode(
+    base = alt.Chart(width=33 * table["method"].nunique(), height=alt.Step(18)).encode(
         alt.X("method_label:N", title=None, sort=[name(key) for key in shown["method"].unique()]).axis(labelAngle=-40),
         alt.Y("score_label:N", title=None, sort=[name(key) for key in scores]),
         tooltip=[alt.Tooltip("estimate:N", title="F1 (95% interval)"), alt.Tooltip("trials:Q", title="Trials")],
@@ -111,12 +111,30 @@ def numbers(trials: pd.DataFrame) -> dict[str, str]:
         texts[f"screen_{method}"] = number(mean(screen, method=method, budget=screen["budget"].max()), ".2f")
         texts[f"audit_{method}"] = number(mean(audit, method=method, budget=high, network="lfr"), ".2f")
         for score in ("m1", "m2"):
-            ours, theirs = (mean(stats.edited(screen), score, method=each) for each in (method, "fcom_dice"))
-            texts[f"{score}_{method}"] = number(ours / theirs, ".1f") if theirs else MISSING
+            texts[f"{score}_{method}"] = _times_fcom_dice(stats.edited(screen), method, score)
+    texts["mismatch_low"] = number(mean(audit, "mismatch", method="disperse", budget=low, network="lfr"), ".2f")
+    texts["mismatch_high"] = number(mean(audit, "mismatch", method="disperse", budget=high, network="lfr"), ".2f")
+    texts |= {"screen_above": _above_baselines(screen), "audit_above": _above_baselines(audit)}
     for variant in (STANDARD, *VARIANTS):
         texts[variant] = number(mean(varied, method="disperse", variant=variant), ".2f")
     best = audit[audit["budget"] == low].groupby(["network", "method"])["exposure"].mean().groupby("network").min()
     return texts | {"best_low": listed([f"{value:.2f} on {name(network)}" for network, value in best.items()])}
+
+
+def _times_fcom_dice(trials: pd.DataFrame, method: str, score: str) -> str:
+    means = stats.draws(trials, score, ["method"])
+    if not {method, "fcom_dice"} <= set(means.index):
+        return MISSING
+    return interval(stats.estimate(means.loc[[method]] / means.loc["fcom_dice"]).iloc[0], ".1f")
+
+
+def _above_baselines(trials: pd.DataFrame) -> str:
+    """Where disperse's mean exposure is higher than DICE's or FCom-DICE's, and by how much."""
+    means = stats.edited(trials).pivot_table("exposure", ["network", "budget"], "method")
+    means = means.reindex(columns=["disperse", "dice", "fcom_dice"])
+    gaps = (means["disperse"] - means[["dice", "fcom_dice"]].min(axis=1)).dropna()
+    above = [f"by {gap:.3f} on {name(net)} at {budget:.0%}" for (net, budget), gap in gaps[gaps > 0].items()]
+    return f"{len(above) or 'none'} of {len(gaps)} settings" + (f": {listed(above)}" if above else "")
 
 
 def _from_zero(trials: pd.DataFrame) -> pd.DataFrame:
