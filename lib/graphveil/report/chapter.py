@@ -35,14 +35,7 @@ def parameters(namespace: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def recorded_run(name: str) -> Recorded:
-    """A run from ``book/recorded``. FCom-DICE's takes its baselines, DICE and budget 0, from the DICE study's."""
-    summary, stamp = read_recorded(recorded_folder() / f"{name}.parquet")
-    if name == "fcom_dice":
-        dice = recorded_run("dice_study").summary
-        dice = dice[dice["budget"].isin([0, *summary["budget"].unique()]) & dice["p"].isin(summary["p"])]
-        own = summary[(summary["method"] == name) & (summary["budget"] > 0)]
-        summary = pd.concat([dice, dice[dice["budget"] == 0].assign(method=name), own], ignore_index=True)
-    return Recorded(summary, stamp)
+    return read_recorded(recorded_folder() / f"{name}.parquet")
 
 
 def summary_of(plan: Plan) -> pd.DataFrame:

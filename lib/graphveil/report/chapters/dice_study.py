@@ -7,8 +7,7 @@ import pandas as pd
 from graphveil.report import charts
 from graphveil.report.words import SYMBOLS, interval, level, name, number
 from graphveil.study import statistics as stats
-
-HIDING = ("m1", "m2")
+from graphveil.study.paper_claims import HIDING
 
 
 def dice_only(summary: pd.DataFrame) -> pd.DataFrame:

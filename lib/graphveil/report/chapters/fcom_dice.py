@@ -8,8 +8,7 @@ from graphveil.report import charts
 from graphveil.report.chapters.dice_study import HIDING, hiding_by_budget
 from graphveil.report.words import interval, number
 from graphveil.study import statistics as stats
-
-SETTING = ["mu", "sigma_c"]
+from graphveil.study.paper_claims import SETTING
 
 
 def fcom_dice_by_budget(summary: pd.DataFrame) -> Any:

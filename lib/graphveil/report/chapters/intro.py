@@ -19,16 +19,15 @@ _TOGETHER, _ELSEWHERE = "Member, still with the group", "Member, placed elsewher
 
 
 def quote_headlines() -> None:
-    grid, (summary, fcom) = recorded_run("dice_study").stamp, recorded_run("fcom_dice")
+    grid, summary = recorded_run("dice_study").stamp, recorded_run("fcom_dice").summary
+    by_method = stats.edited(summary).groupby("method")
     texts = {
         "trials": f"{grid['computed'] / 1e6:.1f} million",
-        "fcom_trials": f"{fcom['trials']:,}",
+        "fcom_trials": f"{by_method['trials'].sum()['fcom_dice'] / 1e6:.1f} million",
         "minutes": f"{grid['seconds'] / 60:.0f}",
         "clean": f"{summary.loc[summary['budget'] == 0, 'm2'].mean():.0%}",
     }
-    texts |= {
-        str(method): f"{mean:.0%}" for method, mean in stats.edited(summary).groupby("method")["m2"].mean().items()
-    }
+    texts |= {str(method): f"{mean:.0%}" for method, mean in by_method["m2"].mean().items()}
     quote(texts | fcom_dice.numbers(summary))
 
 
