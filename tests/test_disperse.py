@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from hypothesis import given, settings
+from scipy.special import softmax
 from test_hiding import cases
 
 import graphveil as gv
@@ -107,6 +108,22 @@ KINDS = {
         lambda x, _: x / np.linalg.norm(x, axis=1, keepdims=True),
         lambda new, _: np.allclose(np.linalg.norm(new, axis=1), 1),
     ),
+    "timestamps": (
+        lambda x, random: np.column_stack([x, x[:, 0] > 0, 1.7e9 + random.integers(3600, size=300)]),
+        lambda new, _: not (new[:, -2:] % 1).any(),
+    ),
+    "shares beside a count": (
+        lambda x, random: np.column_stack([softmax(x, axis=1), random.integers(9, size=300)]),
+        lambda new, _: np.allclose(new[:, :-1].sum(axis=1), 1) and not (new[:, -1] % 1).any(),
+    ),
+    "a flag before categories": (
+        lambda x, random: np.column_stack([(x[:, :4].argmax(axis=1) == 2) & (x[:, 9] > 0), one_hot(x, random)]),
+        lambda new, _: (new[:, 1:5].sum(axis=1) == 1).all(),
+    ),
+    "votes": (
+        lambda x, random: random.multinomial(12, softmax(x[:, :8] / 4, axis=1)),
+        lambda new, _: (new.sum(axis=1) == 12).all(),
+    ),
     "correlated": (
         lambda x, random: np.column_stack([x, 1000 * x[:, 0] + random.normal(size=300)]),
         lambda new, _: np.corrcoef(new[:, 0], new[:, -1])[0, 1] > 0.98,
@@ -121,7 +138,9 @@ def test_new_rows_look_like_real_ones_and_copy_none(kind):
     edits = gv.disperse(graph, range(25), 1, p=0.5, feature_rows=25, wide=True, seed=0)
     assert len(edits.nodes) == 25
     assert looks_right(edits.rows, graph.features)
-    assert len(np.unique(np.vstack([graph.features, edits.rows]), axis=0)) == 325
+    assert (
+        len(np.unique(np.vstack([graph.features, edits.rows]), axis=0)) == len(np.unique(graph.features, axis=0)) + 25
+    )
 
 
 def test_a_host_of_identical_rows_is_copied_only_where_copies_are_common():

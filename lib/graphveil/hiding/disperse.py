@@ -40,8 +40,8 @@ def disperse(
         feature_rows: the most members whose features may change. By default, no more than :func:`fcom_dice` changes
             with this budget and seed, nor than it changes on average.
         p: the share of the edits that are deletions: 1 only deletes, and 0 only adds. By default it tries several.
-        wide: skip the comparison of plans, and move as many single members as possible. That raises M1 and M2, but
-            Infomap can often still recover the group from the edges left inside it.
+        wide: skip the comparison of plans, and move many single members. That raises M1 and M2, but Infomap can
+            often still recover the group from the edges left inside it.
 
     >>> from graphveil import paper_lfr
     >>> graph = paper_lfr()

@@ -33,7 +33,7 @@ def peel(
     hosts: Hosts,
     deletions: int,
     additions: int,
-    worth: float = 0.6,
+    worth: float = 0.3,
     thrift: float = 1,
     merge: bool = True,
     whole: bool = True,

@@ -19,7 +19,7 @@ _RESOLUTIONS = (0.1, 0.3, 0.6, 1, 1.15, 1.3, 1.6, 2.4)
 _FEWER, _MORE = 0.4, 0.65  # Shares of deletions to try.
 _SCANT = 1 / 3  # Below this budget Infomap finds most of a group whatever is done, though a GNN may not.
 _HIDDEN = 0.2  # The F1 below which a plan earns nothing more.
-# The weights of Infomap's F1, of Leiden's, and of a crowd of all other nodes (M2); by whether edits are scant.
+# The weights of the highest F1, of Leiden's, and of a crowd of all other nodes (M2); by whether edits are scant.
 _WEIGHTS = {False: (1, 0.5, 0.55), True: (1, 0.125, 0.25)}
 _SMALL = 16_384  # Edges up to which the graph itself is quick enough to rehearse on.
 
@@ -56,7 +56,7 @@ def best_scheme(
             stage, seeds = Stage.shrunk(hosts, *draft), range(seed, seed + 1)
         by_leiden, floor = stage.by_leiden(seeds), max(_HIDDEN, _starved(group, *draft[1:]))
         crowd = hosts.sizes[np.unique(placement.host)].sum() / hosts.sizes.sum()
-        risk = np.dot(_WEIGHTS[scant], [max(stage.by_infomap(seed), floor), max(by_leiden, floor), -crowd])
+        risk = np.dot(_WEIGHTS[scant], [max(stage.by_infomap(seed), by_leiden, floor), max(by_leiden, floor), -crowd])
         tried.append((risk, by_leiden, draft))
         if wide:
             break
@@ -75,14 +75,14 @@ def _placements(
         deletions = min(wanted, len(group.inside))
         return deletions, 0 if p == 1 else min(allowance - deletions, len(group.members) * len(group.outsiders))
 
+    if scant:
+        for thrift, merge in ((0.5, True), (1, True), (0.75, False), (1, False)):
+            yield peel(group, hosts, *counts(0), worth=2, thrift=thrift, merge=merge), *counts(0)
     budget = allowance / max(len(group.inside), 1)
     for edits in dict.fromkeys(map(counts, (min(budget, _FEWER), _FEWER, _MORE))):
         yield (placement := peel(group, hosts, *edits)), *edits
         if placement.leaves.all():
             yield peel(group, hosts, *edits, whole=False), *edits
-    if scant:
-        for thrift, merge in ((0.5, True), (1, True), (0.75, False), (1, False)):
-            yield peel(group, hosts, *counts(0), 2, thrift, merge), *counts(0)
     if group.graph.n_edges <= _SMALL:
         yield peel(group, hosts, *counts(0.5), merge=False), *counts(0.5)
     ends = group.members.searchsorted(group.inside)
@@ -95,7 +95,7 @@ def _placements(
         if block.max() > last:
             placement, share = split(group, hosts, block), across / max(allowance, 1)
             # Deletions leave members with tellingly low degrees, so the coarsest cut is also tried with fewer.
-            for edits in {counts(min(share, most)) for most in (_MORE, _MORE if last else _FEWER)}:
+            for edits in dict.fromkeys(counts(min(share, most)) for most in (_MORE, _MORE if last else _FEWER)):
                 yield placement, *edits
             last = block.max()
 

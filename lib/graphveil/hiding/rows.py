@@ -1,7 +1,7 @@
 """New feature rows that pass for real ones."""
 
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,10 +30,13 @@ class RowMaker:
         fractional = (sample != np.round(sample)).any(axis=0)
         self.continuous = fractional & (distinct > 0.9 * np.count_nonzero(sample, axis=0))
         self.category = _categories(sample)
-        lengths = {order: np.linalg.norm(sample[sample.any(axis=1)], order, axis=1) for order in (1, 2)}
-        self.fixed = [(order, x[0]) for order, x in lengths.items() if fractional.any() and np.allclose(x, x[0])][:1]
-        self.real, counts = np.unique([row_hash(row) for row in self.features], return_counts=True)
-        self.copies_pass = counts[counts > 1].sum() >= _COMMON * graph.n_nodes
+        self.fractional, shares, counts = fractional, sample[:, fractional], sample[:, ~fractional]
+        shares = shares[shares.any(axis=1)]
+        norms: list[Callable] = [partial(np.linalg.norm, ord=order, axis=1) for order in (1, 2)]
+        self.fixed = [(norm, norm(shares)[0]) for norm in norms if _is_fixed(norm, shares)][:1]
+        self.total = counts[0].sum() if _is_fixed(partial(np.sum, axis=1), counts) else None
+        self.real, copies = np.unique([row_hash(row) for row in self.features], return_counts=True)
+        self.copies_pass = copies[copies > 1].sum() >= _COMMON * graph.n_nodes
 
     def like(self, donors: NDArray[np.int64], random: np.random.Generator) -> Callable[[int, NDArray], NDArray]:
         """A function that draws any number of rows, tilted by a weight for each donor.
@@ -62,13 +65,15 @@ class RowMaker:
             rows[:, free] = np.where(smooth, low + (high - low) * part, ordered[(level * m).astype(int), column])
             rows[:, grouped] = given[random.integers(m, size=(count, runs.max(initial=0) + 1))[:, runs], grouped]
             for norm, length in self.fixed:
-                rows *= length / np.maximum(np.linalg.norm(rows, norm, axis=1, keepdims=True), 1e-30)
+                rows[:, self.fractional] *= length / np.maximum(norm(rows[:, self.fractional]), 1e-30)[:, None]
             return rows
 
         return draw
 
     def claim(self, row: NDArray[np.floating], taken: set[int]) -> bool:
-        """Take a row unless it copies a real or a taken one. Where copies are common anyway, any row will do."""
+        """Take a row unless it breaks the whole numbers' fixed sum, or is a copy where copies are rare."""
+        if self.total is not None and row[~self.fractional].sum() != self.total:
+            return False
         code = row_hash(row)
         new = code not in taken and self.real[self.real.searchsorted(code) % len(self.real)] != code
         taken.add(code)
@@ -80,12 +85,25 @@ def row_maker(graph: Graph) -> RowMaker:
     return RowMaker(graph)
 
 
+def _is_fixed(measure: Callable[[NDArray], NDArray], rows: NDArray) -> bool:
+    """Whether the rows agree in a measure because of how their columns go together, and not by some large offset."""
+    if not rows.size or not np.allclose(values := measure(rows := rows.astype(float)), values[0], atol=0):
+        return False
+    return bool(np.ptp(values) < 1e-3 * np.ptp(measure(np.random.default_rng(0).permuted(rows, axis=0))))
+
+
 def _categories(sample: NDArray[np.floating]) -> NDArray[np.int64]:
     """A number for each run of 0/1 columns of which no row has two set, and −1 for the other columns."""
     binary, columns = ((sample == 0) | (sample == 1)).all(axis=0), np.ascontiguousarray(sample.T == 1)
+    # With a random weight for each row, the columns of a one-hot block add up to the weight of all rows.
+    weights = np.random.default_rng(0).integers(2**32, size=len(sample))
+    before, borders, end = np.append(0, np.where(binary, columns @ weights, 2 * weights.sum()).cumsum()), {0}, 0
+    for start, stop in enumerate(before.searchsorted(before + weights.sum()).tolist()):
+        if start >= end and stop < len(before) and before[stop] - before[start] == weights.sum():
+            borders, end = borders | {start, stop}, stop
     category, run, seen = np.full(len(binary), -1), -1, np.zeros(len(sample), bool)
     for column in np.flatnonzero(binary):
-        if column == 0 or not binary[column - 1] or (seen & columns[column]).any():
+        if column in borders or not binary[column - 1] or (seen & columns[column]).any():
             run, seen = run + 1, np.zeros_like(seen)
         category[column], seen = run, seen | columns[column]
     return category
