@@ -17,7 +17,9 @@ def hiding() -> Iterator[dict[str, Any]]:
         graph = gv.paper_lfr(mu)
         gv.disperse(graph, graph.members(0), 0.1)
         calls = [partial(gv.disperse, graph, graph.members(c), b, seed=0) for c in graph.labels for b in (0.2, 1)]
-        yield _row(f"disperse, slowest call on the paper's graph at μ {mu}", max(map(_seconds, calls)), 0.2)
+        times = list(map(_seconds, calls))
+        for which, seconds in (("median", float(np.median(times))), ("slowest", max(times))):
+            yield _row(f"disperse, {which} of {len(times)} calls on the paper's graph at μ {mu}", seconds, 0.2)
     gv.audit(graph, graph.members(0), repeats=1, restarts=1)
 
     if "facebook" in downloaded():

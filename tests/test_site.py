@@ -51,7 +51,7 @@ def test_pages_are_light_and_show_no_machinery(site):
     for page in site.rglob("*.html"):
         assert page.stat().st_size < 3e6, page
         assert not re.search(r"Warning:|trial/s|np\.float|\bnan%", page.read_text()), page
-    assert "which ship with NetworkX" in (site / "real_networks.html").read_text()
+    assert ", from NetworkX." in (site / "real_networks.html").read_text()
 
 
 @pytest.mark.parametrize("chapter", CHAPTERS)

@@ -8,6 +8,6 @@ budgets: [0.05, 0.2, 0.5, 1.0]
 n_targets: null
 audit_budgets: [0.05, 0.2, 0.5, 1.0]
 audit_targets: 7
-network_targets: 3
+network_targets: 7
 variants: [no_rows, quarter_rows, half_rows, binary, counts, unaligned, neighbourhood]
 seed: 0

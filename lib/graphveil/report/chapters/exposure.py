@@ -74,11 +74,16 @@ def adversary_grid(trials: pd.DataFrame) -> Any:
     ink = alt.when("datum.value < 0.6").then(alt.value("white")).otherwise(alt.value("black"))
     text = base.mark_text(fontSize=10).encode(text=alt.Text("value:Q", format=".2f"), color=ink)
     panels = alt.Facet("panel:N", title=None, sort=[name(key) for key in shown["network"].unique()])
-    return alt.layer(base.mark_rect().encode(fill), text, data=table).facet(panels, columns=2)
+    return (
+        alt.layer(base.mark_rect().encode(fill), text, data=table)
+        .facet(panels, columns=2)
+        .resolve_axis(x="independent")
+    )
 
 
 def audit_by_budget(trials: pd.DataFrame) -> Any:
     table = stats.means(_from_zero(trials), ["network", "method", "budget"], ["exposure"])
+    table = table.sort_values("method", kind="stable")  # For the same colours as in the screen.
     return charts.lines(table, "budget", "Mean exposure", color="method", panel="network")
 
 

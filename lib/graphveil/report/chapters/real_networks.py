@@ -34,7 +34,7 @@ def available(plan: Plan) -> Plan:
     absent = [each for each in plan.networks if each in networks.DATASETS and each not in networks.downloaded()]
     used = [each for each in plan.networks if each not in absent] or list(networks.BUILT_IN)
     note = f"This build uses {_names(used)}"
-    note += ", which ship with NetworkX." if set(used) <= set(networks.BUILT_IN) else "."
+    note += ", from NetworkX." if set(used) <= set(networks.BUILT_IN) else "."
     if absent:
         note += f" The data folder lacks {_names(absent)}: run “make data”, or set GRAPHVEIL_DATA, and build again."
     bare = [each for each in used if networks.as_provided(each).features is None]
