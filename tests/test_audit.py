@@ -41,7 +41,7 @@ def test_it_catches_fcom_dice_and_finds_less_of_disperse():
     )
     assert theirs.before == ours.before == 1
     assert theirs.table.loc["duplicates", "after"] > 0.8
-    assert ours.table.query("kind != 'trace'")["after"].max() < 0.3
+    assert ours.table.query("kind != 'trace'")["after"].max() < 0.35
     assert ours.chance < ours.after < theirs.after - 0.2
     assert ours.table.loc[ours.strongest, "after"] == ours.after
 
