@@ -89,6 +89,7 @@ def audit_by_budget(trials: pd.DataFrame) -> Any:
 
 def cost(trials: pd.DataFrame) -> Any:
     top = trials[trials["budget"] == trials["budget"].max()].eval("row_share = feature_rows / size")
+    top = top[top.groupby("network")["method"].transform("nunique") == top["method"].nunique()]
     scores = ("exposure", "row_share", "degree_shift", "modularity_change", "ecs_outside")
     return charts.dots(stats.means(top, ["method"], scores), "method", "Mean at the largest budget")
 
