@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from graphveil.graph import Graph
 from graphveil.hiding.fcom_dice import fcom_dice
 from graphveil.hiding.group import Group
 from graphveil.hiding.hosts import Hosts, structure_of
@@ -46,7 +45,7 @@ def disguise(
     graph, members, (placement, cut, joined) = group.graph, group.members, scheme
     if not count:
         return np.empty(0, np.int64), np.empty((0, 0))
-    friends = hosts.inside - Graph(cut, n_nodes=len(members)).to_scipy()
+    friends = hosts.friends(cut)
     member, friend = friends.nonzero()
     ends = np.vstack([joined, np.column_stack([member, members[friend]])]).T
     around = hosts.outward + sparse.csr_array((np.ones(ends.shape[1], np.float32), ends), hosts.outward.shape)

@@ -33,8 +33,8 @@ class Hosts:
 
     Attributes:
         residents: each host's nodes.
-        place, at_home: (n,) a resident's position among those, and how many of them are its neighbours.
         sizes, shares: how many those are, and their share of all edge ends.
+        place, at_home: (n,) a resident's position in its host, and how many neighbours it has there.
         ties: (members, hosts) how many edges join each pair.
         pull: (members, hosts) how strongly those edges draw a member there, in edges beyond chance. With features,
             it is mostly what a graph convolution would see: how far the member's outside neighbours lean that way.
@@ -77,6 +77,10 @@ class Hosts:
             self.directions = (self.centroids - self.middle) / self.unit**2
             self.pull += _FEATURE_SHARE * (self._leaning() - self.pull)
 
+    def friends(self, cut: NDArray) -> sparse.csr_array:
+        """``inside`` once some pairs of members, as positions, are unlinked."""
+        return self.inside - Graph(cut, n_nodes=len(self.members)).to_scipy()
+
     def typical(self, host: int) -> NDArray[np.floating]:
         """How far each resident's features lie in the host's direction, in standard deviations."""
         if self.graph.features is None:
@@ -95,3 +99,7 @@ class Hosts:
 @lru_cache(maxsize=2)
 def hosts_of(group: Group) -> Hosts:
     return Hosts(group)
+
+
+def neighbours(matrix: sparse.csr_array, row: int | np.integer) -> NDArray[np.int32]:
+    return matrix.indices[matrix.indptr[row] : matrix.indptr[row + 1]]

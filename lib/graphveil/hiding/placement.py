@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from graphveil.hiding.group import Group
-from graphveil.hiding.hosts import Hosts
+from graphveil.hiding.hosts import Hosts, neighbours
 
 _MARGIN = 1  # Edges by which a leaver's host should beat the core.
 _OVERSHOOT = 1.1  # A merger's edges, as a multiple of those expected by chance.
@@ -120,7 +120,7 @@ def _departures(hosts: Hosts, free: bool) -> tuple[NDArray[np.int64], NDArray[np
         member = order[turn] = price.argmin()
         choice = host[member] = (pull[member] + np.where(guests, -crowding * guests, welcome)).argmax()
         cost[turn] = max(held[member], pull[member].max()) - pull[member, choice]
-        friends = inside.indices[inside.indptr[member] : inside.indptr[member + 1]]
+        friends = neighbours(inside, member)
         guests[choice] += 1
         held[friends] -= 1
         price[friends] -= 1

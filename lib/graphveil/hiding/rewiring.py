@@ -2,11 +2,9 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
-from graphveil.graph import Graph
 from graphveil.hiding.group import Group
-from graphveil.hiding.hosts import Hosts
+from graphveil.hiding.hosts import Hosts, neighbours
 from graphveil.hiding.placement import Placement
 
 # What makes a resident a likelier new neighbour, in log odds.
@@ -49,11 +47,11 @@ def links(
     leave the host themselves. Residents of low degree or of typical features weigh most in a graph convolution. A
     leaver seeks those. The core avoids them: its merger only needs edges, and its rows should stay free to scatter it.
     """
-    friends, made = hosts.inside - Graph(cut, n_nodes=len(quota)).to_scipy(), [np.empty((0, 2), np.int64)]
+    friends, made = hosts.friends(cut), [np.empty((0, 2), np.int64)]
 
     def beside(nodes: list[int], host: int) -> NDArray[np.int32]:
         """The places of the nodes' neighbours in a host."""
-        near = np.concatenate([_row(hosts.adjacency, node) for node in nodes] or [np.empty(0, np.int32)])
+        near = np.concatenate([neighbours(hosts.adjacency, node) for node in nodes] or [np.empty(0, np.int32)])
         return hosts.place[near[hosts.home[near] == host]]
 
     for each in np.unique(placement.host[quota > 0]).tolist():
@@ -65,8 +63,8 @@ def links(
             appeal = (1 if placement.leaves[member] else _CORE) * (typical - _LOW_DEGREE * np.log(degrees + gained))
             appeal += random.gumbel(size=len(residents)) - _OVERLOADED * (gained + 1 > limit)
             appeal[beside([group.members[member]], each)] = -np.inf
-            closing, picks, inside = appeal + _TRIANGLE, [], _row(friends, member)
-            near = beside([*group.members[inside].tolist(), *_row(hosts.outward, member).tolist()], each)
+            closing, picks, inside = appeal + _TRIANGLE, [], neighbours(friends, member)
+            near = beside([*group.members[inside].tolist(), *neighbours(hosts.outward, member).tolist()], each)
             near = np.append(near, np.array([v for friend in inside.tolist() for v in chosen.get(friend, ())], int))
             for _ in range(quota[member]):
                 appeal[near] = closing[near]
@@ -77,7 +75,3 @@ def links(
             chosen[member] = picks
             made.append(np.column_stack([np.full(len(picks), member), residents[picks]]))
     return np.concatenate(made)
-
-
-def _row(matrix: sparse.csr_array, row: int) -> NDArray[np.int32]:
-    return matrix.indices[matrix.indptr[row] : matrix.indptr[row + 1]]
