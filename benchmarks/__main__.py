@@ -4,7 +4,7 @@ import argparse
 from importlib import import_module
 from typing import Any
 
-from graphveil.study.recorded import hardware
+from graphveil.runs.recorded import hardware
 
 MODULES = {
     "lfr": "trials",

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from graphveil.data.networks import downloaded, load
+from graphveil.datasets.networks import downloaded, load
 
 
 def conceal() -> Iterator[dict[str, Any]]:

@@ -11,7 +11,7 @@ from clusim.sim import element_sim
 
 import graphveil as gv
 from benchmarks.pyg_loop import networkx_dice
-from graphveil.data import paper
+from graphveil.datasets import paper
 from graphveil.measures.descriptors import _node_centralities
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 import graphveil as gv
-from graphveil.data.networks import downloaded
+from graphveil.datasets.networks import downloaded
 
 
 def hiding() -> Iterator[dict[str, Any]]:

@@ -14,7 +14,7 @@ import numpy as np
 import graphveil as gv
 from benchmarks import baseline
 from benchmarks.scale import peak_gb
-from graphveil.data.networks import CITATIONS, downloaded
+from graphveil.datasets.networks import CITATIONS, downloaded
 from graphveil.stealth.candidates import grouped_pairs
 from graphveil.stealth.frozen import FullPass, LocalGCN
 

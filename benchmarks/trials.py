@@ -11,10 +11,10 @@ import numpy as np
 import torch
 
 from benchmarks import pyg_loop
-from graphveil.data.networks import downloaded
-from graphveil.study.plan import Plan
-from graphveil.study.scenes import Scene
-from graphveil.study.sweep import Run
+from graphveil.datasets.networks import downloaded
+from graphveil.studies.plan import Plan
+from graphveil.studies.scenes import Scene
+from graphveil.studies.sweep import Run
 
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 

@@ -3,7 +3,7 @@ import torch
 from hypothesis import settings
 
 import graphveil as gv
-from graphveil.data.networks import DATASETS, downloaded
+from graphveil.datasets.networks import DATASETS, downloaded
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")

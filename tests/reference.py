@@ -4,8 +4,8 @@ import torch
 from torch_geometric.nn import DMoNPooling, GCNConv
 from torch_geometric.utils import to_dense_adj
 
-from graphveil.detection.backend import padded
-from graphveil.detection.randomness import random_word
+from graphveil.detection.engine.backend import padded
+from graphveil.detection.engine.randomness import random_word
 
 
 class Mask(torch.nn.Module):

@@ -7,8 +7,8 @@ from test_disperse import planted
 import graphveil as gv
 from graphveil.exposure import adversaries, traces
 from graphveil.exposure.adversaries import _collapsed
-from graphveil.study import limits
-from graphveil.study.registry import start_run
+from graphveil.studies import limits
+from graphveil.studies.registry import start_run
 
 QUICK = {"repeats": 1, "restarts": 1}
 GROUP = np.arange(25)

@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 
 from graphveil.report.chapter import recorded_run
-from graphveil.study import paper_claims
-from graphveil.study.claims import Verdict, about, always, between
-from graphveil.study.structure import StructurePlan, StructureRun
+from graphveil.report.chapters import paper_claims
+from graphveil.report.chapters.claims import Verdict, about, always, between
+from graphveil.studies.structure import StructurePlan, StructureRun
 
 HOLDS, IN_PART, FAILS, UNTESTED = Verdict
 

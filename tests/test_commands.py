@@ -13,7 +13,7 @@ from saved import GROUP, NAMES, save, tables
 
 import graphveil as gv
 from graphveil import cli
-from graphveil.detection.batches import cluster
+from graphveil.detection.engine.batches import cluster
 from graphveil.exposure import adversaries
 from graphveil.release import report
 from graphveil.release.conceal import smallest_budget

@@ -8,7 +8,7 @@ from hypothesis import given
 from test_hiding import cases
 
 import graphveil as gv
-from graphveil.hiding.hosts import structure_of
+from graphveil.hiding.disperse.hosts import structure_of
 
 
 def safeness(network, target):

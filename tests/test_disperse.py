@@ -8,7 +8,7 @@ import graphveil as gv
 from graphveil.detection.classical import infomap, leiden
 from graphveil.exposure import traces
 from graphveil.exposure.findings import Clusters
-from graphveil.hiding.hosts import structure_of
+from graphveil.hiding.disperse.hosts import structure_of
 
 
 def planted(features=None):

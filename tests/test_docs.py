@@ -15,8 +15,8 @@ import graphveil as gv
 from graphveil import cli
 from graphveil.exposure import adversaries
 from graphveil.hiding import METHODS
-from graphveil.stealth.plan import StealthPlan
-from graphveil.study.plan import Plan
+from graphveil.studies.plan import Plan
+from graphveil.studies.poster.plan import StealthPlan
 from graphveil.version import PACKAGE
 
 WITH_EXAMPLES = [file.relative_to(PACKAGE.parent) for file in PACKAGE.rglob("*.py") if ">>> " in file.read_text()]

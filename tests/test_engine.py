@@ -6,10 +6,10 @@ import torch
 from reference import Reference
 
 import graphveil as gv
-from graphveil.detection import batches
-from graphveil.detection.objective import Assignment, Objective
-from graphveil.detection.randomness import random_word, stream_keys
-from graphveil.detection.training import Fits
+from graphveil.detection.engine import batches
+from graphveil.detection.engine.objective import Assignment, Objective
+from graphveil.detection.engine.randomness import random_word, stream_keys
+from graphveil.detection.engine.training import Fits
 
 TOLERANCE = {"cpu": 2e-4, "cuda": 8e-2}  # float32; and bfloat16 operands, in sums that mostly cancel
 

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 import graphveil as gv
-from graphveil.study.jobs import Job, JobRun
+from graphveil.runs.jobs import Job, JobRun
 
 
 def powers(offset, base):

@@ -12,7 +12,7 @@ from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import cross_val_predict
 
 import graphveil as gv
-from graphveil.data.columns import Column
+from graphveil.io.columns import Column
 from graphveil.release import draft
 from graphveil.release.edges import without_isolating
 from graphveil.release.findings import traces

@@ -14,7 +14,7 @@ import pytest
 from scipy import sparse
 
 import graphveil as gv
-from graphveil.data import download, networks, planetoid
+from graphveil.datasets import download, networks, planetoid
 from graphveil.paths import data_folder
 
 

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import graphveil as gv
-from graphveil.data.networks import CITATIONS, downloaded
+from graphveil.datasets.networks import CITATIONS, downloaded
 from graphveil.stealth import neutral
 from graphveil.stealth.candidates import grouped_pairs
 from graphveil.stealth.frozen import FullPass, LocalGCN

@@ -6,13 +6,13 @@ import pytest
 from projects import ROOT
 from scipy import stats
 
+from graphveil.report.chapters import poster
+from graphveil.report.chapters.claims import Verdict
+from graphveil.report.chapters.poster_claims import claims
+from graphveil.report.statistics import estimate
 from graphveil.settings import read_parameters
-from graphveil.stealth.plan import StealthPlan
-from graphveil.study import poster
-from graphveil.study.claims import Verdict
-from graphveil.study.poster_claims import claims
-from graphveil.study.registry import start_run
-from graphveil.study.statistics import estimate
+from graphveil.studies.poster.plan import StealthPlan
+from graphveil.studies.registry import start_run
 
 SMALL = read_parameters(ROOT / "params/smoke/stealth.yml") | {"networks": "lfr", "repeats": 1}
 

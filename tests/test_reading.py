@@ -14,8 +14,8 @@ from hypothesis import strategies as st
 from saved import NAMES, network, save
 
 import graphveil as gv
-from graphveil.data import formats
-from graphveil.data.groups import find_group
+from graphveil.io import formats
+from graphveil.io.groups import find_group
 from graphveil.paths import data_folder
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")

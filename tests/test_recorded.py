@@ -5,9 +5,9 @@ from projects import ROOT
 
 import graphveil as gv
 from graphveil.report.chapter import check, recorded_run
+from graphveil.runs.recorded import disagreement, read_recorded
 from graphveil.settings import read_parameters
-from graphveil.study.plan import Plan
-from graphveil.study.recorded import disagreement, read_recorded
+from graphveil.studies.plan import Plan
 
 FILES = sorted((ROOT / "book/recorded").glob("*.parquet"))
 

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from graphveil.study import hidability
-from graphveil.study import statistics as stats
-from graphveil.study.scenes import graph_of
+from graphveil.report import statistics as stats
+from graphveil.report.chapters import forest as hidability
+from graphveil.studies.scenes import graph_of
 
 GRAPH = {"network": "lfr", "setup": "published", "mu": 0.1, "min_community": 10, "graph_seed": 42, "feature_seed": 7}
 

@@ -9,13 +9,13 @@ from torch.nn.functional import normalize, softplus
 import graphveil as gv
 from graphveil.detection.classical import leiden
 from graphveil.exposure.findings import Clusters
-from graphveil.hiding import disguise, steering, surrogate
+from graphveil.hiding.disperse import disguise, steering, surrogate
+from graphveil.hiding.disperse.hosts import hosts_of
+from graphveil.hiding.disperse.placement import peel
+from graphveil.hiding.disperse.rehearsal import Scheme
+from graphveil.hiding.disperse.rewiring import cuts, links, quotas
+from graphveil.hiding.disperse.stage import Stage
 from graphveil.hiding.group import group_of
-from graphveil.hiding.hosts import hosts_of
-from graphveil.hiding.placement import peel
-from graphveil.hiding.rehearsal import Scheme
-from graphveil.hiding.rewiring import cuts, links, quotas
-from graphveil.hiding.stage import Stage
 
 
 @pytest.mark.parametrize("dense_up_to", [0, 512])

@@ -11,12 +11,12 @@ from pandas.testing import assert_frame_equal
 import graphveil as gv
 from graphveil import version
 from graphveil.hiding import METHODS
+from graphveil.runs import executors
+from graphveil.runs import store as store_module
+from graphveil.runs.recorded import read_recorded
 from graphveil.settings import read_parameters
-from graphveil.study import executors
-from graphveil.study import store as store_module
-from graphveil.study.plan import Plan
-from graphveil.study.recorded import read_recorded
-from graphveil.study.sweep import Run
+from graphveil.studies.plan import Plan
+from graphveil.studies.sweep import Run
 
 SMALL = {"mu": 0.1, "n_targets": 2, "budgets": [0, 0.5], "repeats": 2, "detector": {"steps": 5, "device": "cpu"}}
 LONGER = SMALL | {"n_targets": 10, "repeats": 8, "detector": {"steps": 30, "device": "cpu"}}

@@ -9,11 +9,9 @@ from typing import TYPE_CHECKING, Any
 from graphveil import version
 
 if TYPE_CHECKING:
-    from graphveil.data.lfr import lfr as lfr
-    from graphveil.data.networks import load as load
-    from graphveil.data.paper import paper_lfr as paper_lfr
-    from graphveil.data.reading import read as read
-    from graphveil.data.reading import read_network as read_network
+    from graphveil.datasets.lfr import lfr as lfr
+    from graphveil.datasets.networks import load as load
+    from graphveil.datasets.paper import paper_lfr as paper_lfr
     from graphveil.detection.consensus import consensus_louvain as consensus_louvain
     from graphveil.detection.dmon import DMoN as DMoN
     from graphveil.detection.pooling import DiffPool as DiffPool
@@ -26,14 +24,17 @@ if TYPE_CHECKING:
     from graphveil.hiding.deception import modularity_deception as modularity_deception
     from graphveil.hiding.deception import safeness_deception as safeness_deception
     from graphveil.hiding.dice import dice as dice
-    from graphveil.hiding.disperse import disperse as disperse
+    from graphveil.hiding.disperse.method import disperse as disperse
     from graphveil.hiding.fcom_dice import fcom_dice as fcom_dice
+    from graphveil.io.reading import read as read
+    from graphveil.io.reading import read_network as read_network
     from graphveil.measures.deception import deception_score as deception_score
     from graphveil.measures.descriptors import descriptors as descriptors
     from graphveil.measures.scores import ecs as ecs
     from graphveil.measures.scores import m1 as m1
     from graphveil.measures.scores import m2 as m2
     from graphveil.measures.scores import modularity as modularity
+    from graphveil.runs.store import read_store as read_store
     from graphveil.stealth.lipschitz import embedding_change as embedding_change
     from graphveil.stealth.metattack import metattack as metattack
     from graphveil.stealth.neutral import class_density as class_density
@@ -41,9 +42,8 @@ if TYPE_CHECKING:
     from graphveil.stealth.primed import primed_metattack as primed_metattack
     from graphveil.stealth.task import Task as Task
     from graphveil.stealth.victim import Victim as Victim
-    from graphveil.study.store import read_store as read_store
-    from graphveil.study.summary import summarize as summarize
-    from graphveil.study.sweep import sweep as sweep
+    from graphveil.studies.summary import summarize as summarize
+    from graphveil.studies.sweep import sweep as sweep
 
 __version__ = version.RELEASE
 
@@ -59,16 +59,16 @@ _MODULES = {
     "deception_score": "measures.deception",
     "descriptors": "measures.descriptors",
     "dice": "hiding.dice",
-    "disperse": "hiding.disperse",
+    "disperse": "hiding.disperse.method",
     "ecs": "measures.scores",
     "fcom_dice": "hiding.fcom_dice",
-    "lfr": "data.lfr",
-    "load": "data.networks",
+    "lfr": "datasets.lfr",
+    "load": "datasets.networks",
     "m1": "measures.scores",
     "m2": "measures.scores",
     "modularity": "measures.scores",
     "modularity_deception": "hiding.deception",
-    "paper_lfr": "data.paper",
+    "paper_lfr": "datasets.paper",
     "Task": "stealth.task",
     "Victim": "stealth.victim",
     "class_density": "stealth.neutral",
@@ -77,12 +77,12 @@ _MODULES = {
     "neutral_edges": "stealth.neutral",
     "primed_metattack": "stealth.primed",
     "rank_exposure": "exposure.audit",
-    "read": "data.reading",
-    "read_network": "data.reading",
-    "read_store": "study.store",
+    "read": "io.reading",
+    "read_network": "io.reading",
+    "read_store": "runs.store",
     "safeness_deception": "hiding.deception",
-    "summarize": "study.summary",
-    "sweep": "study.sweep",
+    "summarize": "studies.summary",
+    "sweep": "studies.sweep",
 }
 __all__ = list(_MODULES)
 

@@ -47,9 +47,9 @@ def run(
 ) -> None:
     """Run the trials of a parameter file that are not stored yet."""
     start = time.perf_counter()
+    from graphveil.runs import recorded
     from graphveil.settings import read_parameters
-    from graphveil.study import recorded
-    from graphveil.study.registry import start_run
+    from graphveil.studies.registry import start_run
 
     if record is not None and record.suffix != ".parquet":
         raise ValueError(f"--record writes Parquet, so its file must end in .parquet, unlike {record}")
@@ -76,8 +76,8 @@ def data(
     ] = None,
 ) -> None:
     """Download real networks into GRAPHVEIL_DATA, or the folder data."""
-    from graphveil.data.download import download
-    from graphveil.data.networks import CITATIONS, DATASETS
+    from graphveil.datasets.download import download
+    from graphveil.datasets.networks import CITATIONS, DATASETS
 
     known = [*DATASETS, *CITATIONS]
     if unknown := set(names or ()) - set(known):

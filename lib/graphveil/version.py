@@ -6,7 +6,14 @@ from pathlib import Path
 
 RELEASE = "0.1.0"
 PACKAGE = Path(__file__).parent
-TRIAL_SOURCES = ("graph.py", "edits.py", "hiding/*.py", "detection/*.py", "measures/scores.py", "study/trials.py")
+TRIAL_SOURCES = (
+    "graph.py",
+    "edits.py",
+    "hiding/**/*.py",
+    "detection/**/*.py",
+    "measures/scores.py",
+    "studies/trials.py",
+)
 
 
 def digest(files: Iterable[Path]) -> str:

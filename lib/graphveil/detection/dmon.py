@@ -71,7 +71,7 @@ class DMoN(Settings):
         Returns:
             (n,) labels for one graph, and (graphs, n) for a list. Graphs of different sizes give a list of arrays.
         """
-        from graphveil.detection.batches import cluster
+        from graphveil.detection.engine.batches import cluster
 
         batch = [graphs] if isinstance(graphs, Graph) else list(graphs)
         if not batch or not all(isinstance(graph, Graph) for graph in batch):

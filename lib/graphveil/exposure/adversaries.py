@@ -9,9 +9,9 @@ from sklearn.cluster import KMeans
 from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import randomized_svd
 
-from graphveil.detection.batches import cluster
 from graphveil.detection.classical import infomap, leiden, louvain
 from graphveil.detection.dmon import DMoN
+from graphveil.detection.engine.batches import cluster
 from graphveil.detection.pooling import DiffPool, MinCutPool
 from graphveil.edits import Edits
 from graphveil.exposure import traces

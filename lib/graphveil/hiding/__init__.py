@@ -3,7 +3,8 @@
 from collections.abc import Callable
 
 from graphveil.edits import Edits
-from graphveil.hiding import controls, deception, dice, disperse, fcom_dice
+from graphveil.hiding import controls, deception, dice, fcom_dice
+from graphveil.hiding.disperse import method as disperse
 
 METHODS: dict[str, Callable[..., Edits]] = {
     "dice": dice.dice,

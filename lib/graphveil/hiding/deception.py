@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from graphveil.edits import Edits
 from graphveil.graph import Graph
+from graphveil.hiding.disperse.hosts import structure_of
 from graphveil.hiding.group import Group, group_of
-from graphveil.hiding.hosts import structure_of
 
 
 def safeness_deception(

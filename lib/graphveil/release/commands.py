@@ -51,8 +51,8 @@ def conceal(
 ) -> None:
     """Write a copy of a graph in which one group is hard to find."""
     check_new(out)
-    from graphveil.data.groups import find_group
-    from graphveil.data.reading import read_network
+    from graphveil.io.groups import find_group
+    from graphveil.io.reading import read_network
     from graphveil.release.settings import Concealment
 
     settings = Concealment(
@@ -91,8 +91,8 @@ def audit(
     """Measure how exposed a group is, or rank all communities."""
     if out is not None:
         check_new(out)
-    from graphveil.data.groups import find_group
-    from graphveil.data.reading import read_network
+    from graphveil.io.groups import find_group
+    from graphveil.io.reading import read_network
 
     network = read_network(edges, nodes, ends=ends and ends.split(","), header=header, encoding=encoding)
     group = None if members is None and value is None else find_group(network, members, column, value)

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from graphveil.data.reading import Network
 from graphveil.files import new_folder, write_private
+from graphveil.io.reading import Network
 from graphveil.release import findings, report
 from graphveil.release.draft import Draft, Drafter
 from graphveil.release.log import edit_log

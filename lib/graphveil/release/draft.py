@@ -10,12 +10,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from graphveil.data.columns import Column
-from graphveil.data.groups import around_group
-from graphveil.data.reading import Network, read_network
 from graphveil.exposure.audit import Audit, audit
 from graphveil.graph import Graph
 from graphveil.hiding import METHODS
+from graphveil.io.columns import Column
+from graphveil.io.groups import around_group
+from graphveil.io.reading import Network, read_network
 from graphveil.release.edges import edit_edges, without_isolating
 from graphveil.release.giveaways import COPY_FROM, TELLING_FROM, derived
 from graphveil.release.nodes import rewrite, telling

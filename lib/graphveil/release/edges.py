@@ -15,13 +15,13 @@ from numpy.typing import NDArray
 from scipy import stats
 from scipy.spatial import KDTree
 
-from graphveil.data.columns import Column
-from graphveil.data.formats.tables import plain
-from graphveil.data.reading import Network, id_order
 from graphveil.detection.classical import louvain
 from graphveil.edits import Edits
 from graphveil.exposure.findings import Clusters
 from graphveil.graph import Graph
+from graphveil.io.columns import Column
+from graphveil.io.formats.tables import plain
+from graphveil.io.reading import Network, id_order
 from graphveil.release.giveaways import TELLING_FROM, named_as_derived, pointing
 from graphveil.release.imitation import Imitation
 from graphveil.release.ties import computed, determines

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from graphveil.data.columns import Column
-from graphveil.data.reading import Network, id_order
 from graphveil.exposure.audit import Audit
+from graphveil.io.columns import Column
+from graphveil.io.reading import Network, id_order
 from graphveil.release.draft import Draft
 from graphveil.release.giveaways import TELLING_FROM, pointing
 from graphveil.report.words import name

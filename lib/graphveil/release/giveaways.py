@@ -8,9 +8,9 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import stats
 
-from graphveil.data.columns import Column
-from graphveil.data.formats.tables import plain
-from graphveil.data.reading import Network
+from graphveil.io.columns import Column
+from graphveil.io.formats.tables import plain
+from graphveil.io.reading import Network
 
 # Correlations with membership: of a column that is beyond repair, and of one that may not stay as it is.
 COPY_FROM, TELLING_FROM = 0.8, 0.5

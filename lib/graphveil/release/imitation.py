@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import stats
 
-from graphveil.data.columns import Column
+from graphveil.io.columns import Column
 
 _UNIQUE_FROM = 0.1  # The share of cells whose value occurs once, from which a copied value would stand out.
 _LONG_FROM = 8  # Digits.

@@ -5,10 +5,10 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from graphveil.data.reading import Network
 from graphveil.detection.consensus import consensus_louvain
 from graphveil.exposure.audit import audit, rank_exposure
 from graphveil.files import new_folder
+from graphveil.io.reading import Network
 from graphveil.release import findings, report
 from graphveil.release.giveaways import TELLING_FROM
 from graphveil.release.nodes import telling

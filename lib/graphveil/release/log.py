@@ -7,8 +7,8 @@ import zlib
 from pathlib import Path
 from typing import Any
 
-from graphveil.data.reading import Network
 from graphveil.files import new_folder
+from graphveil.io.reading import Network
 from graphveil.release.draft import Draft
 
 FORMAT = 1

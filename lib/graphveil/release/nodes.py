@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from graphveil.data.columns import Column
-from graphveil.data.reading import Network
 from graphveil.edits import Edits
+from graphveil.io.columns import Column
+from graphveil.io.reading import Network
 from graphveil.release.giveaways import pointing
 from graphveil.release.imitation import Imitation
 from graphveil.release.ties import consistent

@@ -9,10 +9,10 @@ import jinja2
 import numpy as np
 from numpy.typing import NDArray
 
-from graphveil.data.reading import Network
 from graphveil.detection.classical import leiden
 from graphveil.files import write_private
 from graphveil.graph import Graph
+from graphveil.io.reading import Network
 from graphveil.release.findings import Findings
 from graphveil.report.words import listed, name, number
 

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from graphveil.data.columns import Column
-from graphveil.data.reading import Network
+from graphveil.io.columns import Column
+from graphveil.io.reading import Network
 
 MOST_COLUMNS = 60  # Every pair is compared, so wider tables are not checked.
 _LEAST_EVIDENCE, _SAMPLE = 5, 200

@@ -11,10 +11,10 @@ from myst_nb import glue
 
 from graphveil.paths import recorded_folder, store_folder
 from graphveil.report import views
-from graphveil.study.plan import Plan
-from graphveil.study.recorded import Recorded, disagreement, read_recorded
-from graphveil.study.registry import start_run
-from graphveil.study.summary import distinct_cells
+from graphveil.runs.recorded import Recorded, disagreement, read_recorded
+from graphveil.studies.plan import Plan
+from graphveil.studies.registry import start_run
+from graphveil.studies.summary import distinct_cells
 from graphveil.version import code_version
 
 DISAGREES_FROM = 4  # Standard errors.

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from graphveil.report.chapters.claims import Claim, Verdict
 from graphveil.report.words import interval, listed
-from graphveil.study.claims import Claim, Verdict
 
 
 def ours(claim: Claim) -> str:

@@ -6,7 +6,7 @@ from numbers import Integral
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from graphveil.data import networks, planetoid
+from graphveil.datasets import networks, planetoid
 from graphveil.edits import Edits
 from graphveil.graph import Graph, checked_nodes
 from graphveil.paths import data_folder

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from graphveil.detection.runtime import ENGINE_SETTINGS
+from graphveil.detection.engine.runtime import ENGINE_SETTINGS
 from graphveil.graph import Graph
 from graphveil.stealth.architectures import ARCHITECTURES, Network, Wiring, wiring
 from graphveil.stealth.matrices import feature_matrix

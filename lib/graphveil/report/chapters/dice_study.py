@@ -5,9 +5,9 @@ from typing import Any
 import pandas as pd
 
 from graphveil.report import charts
+from graphveil.report import statistics as stats
+from graphveil.report.chapters.paper_claims import HIDING
 from graphveil.report.words import SYMBOLS, interval, level, name, number
-from graphveil.study import statistics as stats
-from graphveil.study.paper_claims import HIDING
 
 
 def dice_only(summary: pd.DataFrame) -> pd.DataFrame:

@@ -7,13 +7,13 @@ import pandas as pd
 
 from graphveil.exposure.adversaries import KINDS
 from graphveil.report import charts, views
+from graphveil.report import statistics as stats
 from graphveil.report.chapter import Chapter, Source, recorded_run, results_of
 from graphveil.report.chapters.real_networks import available
 from graphveil.report.words import MISSING, interval, listed, name, number
-from graphveil.study import statistics as stats
-from graphveil.study.exposure import ExposurePlan
-from graphveil.study.limits import STANDARD, VARIANTS
-from graphveil.study.trials import CLEAN
+from graphveil.studies.exposure import ExposurePlan
+from graphveil.studies.limits import STANDARD, VARIANTS
+from graphveil.studies.trials import CLEAN
 
 _TRIAL = [*stats.COMMUNITY, "sigma_c", "part", "variant", "method", "budget", "run_seed"]
 _DISAGREES_FROM = 0.1  # The mean gap in exposure between two runs of the same trials.

@@ -5,10 +5,10 @@ from typing import Any
 import pandas as pd
 
 from graphveil.report import charts
+from graphveil.report import statistics as stats
 from graphveil.report.chapters.dice_study import HIDING, hiding_by_budget
+from graphveil.report.chapters.paper_claims import SETTING
 from graphveil.report.words import interval, number
-from graphveil.study import statistics as stats
-from graphveil.study.paper_claims import SETTING
 
 
 def fcom_dice_by_budget(summary: pd.DataFrame) -> Any:

@@ -6,9 +6,9 @@ import pandas as pd
 
 from graphveil.measures.descriptors import DESCRIPTORS
 from graphveil.report import charts
+from graphveil.report import statistics as stats
+from graphveil.report.chapters import forest as hidability
 from graphveil.report.words import interval, listed, name, number
-from graphveil.study import hidability
-from graphveil.study import statistics as stats
 
 
 class Analysis(NamedTuple):

@@ -9,10 +9,10 @@ import pandas as pd
 import graphveil as gv
 from graphveil.hiding import METHODS
 from graphveil.report import charts, views
+from graphveil.report import statistics as stats
 from graphveil.report.chapter import quote, recorded_run
 from graphveil.report.chapters import fcom_dice
 from graphveil.report.words import name
-from graphveil.study import statistics as stats
 
 _BUDGETS, _METHODS = (0, 0.25, 0.5, 0.75, 1), ("dice", "fcom_dice")
 _TOGETHER, _ELSEWHERE = "Member, still with the group", "Member, placed elsewhere"

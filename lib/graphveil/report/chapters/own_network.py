@@ -6,8 +6,8 @@ from graphveil.exposure.audit import rank_exposure
 from graphveil.measures.scores import modularity
 from graphveil.report import views
 from graphveil.report.words import name, number
-from graphveil.study.own import own_graph
-from graphveil.study.plan import Plan
+from graphveil.studies.own import own_graph
+from graphveil.studies.plan import Plan
 
 _MOST_ROWS = 15
 

@@ -5,12 +5,12 @@ from datetime import UTC, datetime, timedelta
 
 import pandas as pd
 
-from graphveil.data.networks import downloaded
+from graphveil.datasets.networks import downloaded
 from graphveil.paths import recorded_folder
 from graphveil.report import views
 from graphveil.report.chapter import recorded_run
 from graphveil.report.words import listed, name
-from graphveil.study.recorded import LIBRARIES, hardware, library_versions, read_recorded
+from graphveil.runs.recorded import LIBRARIES, hardware, library_versions, read_recorded
 from graphveil.version import RELEASE, code_version
 
 _BOOK_LIBRARIES = ("torch-geometric", "scikit-learn", "shap", "altair", "jupyter-book", "papermill")

@@ -4,14 +4,14 @@ from typing import Any
 
 import pandas as pd
 
-from graphveil.data import networks
+from graphveil.datasets import networks
 from graphveil.report import charts, views
+from graphveil.report import statistics as stats
 from graphveil.report.chapter import recorded_run, results_of
 from graphveil.report.chapters.dice_study import HIDING
 from graphveil.report.chapters.fcom_dice import median_gain
 from graphveil.report.words import interval, listed, name, number
-from graphveil.study import statistics as stats
-from graphveil.study.plan import Plan
+from graphveil.studies.plan import Plan
 
 SETTING = ["network", "sigma_c"]
 _STATISTICS = {

@@ -6,8 +6,9 @@ from typing import Any
 
 import pandas as pd
 
-from graphveil.data.networks import DATASETS
+from graphveil.datasets.networks import DATASETS
 from graphveil.report import charts, verdicts, views
+from graphveil.report import statistics as stats
 from graphveil.report.chapter import (
     Chapter,
     Source,
@@ -18,13 +19,12 @@ from graphveil.report.chapter import (
     trial_count,
     with_baseline,
 )
-from graphveil.report.chapters import hidability, real_networks
+from graphveil.report.chapters import hidability, paper_claims, poster_claims, real_networks
+from graphveil.report.chapters.claims import Claim, Verdict
+from graphveil.report.chapters.paper_claims import HIDING
 from graphveil.report.words import interval, listed, name
-from graphveil.study import paper_claims, poster_claims, structure
-from graphveil.study import statistics as stats
-from graphveil.study.claims import Claim, Verdict
-from graphveil.study.paper_claims import HIDING
-from graphveil.study.plan import Plan
+from graphveil.studies import structure
+from graphveil.studies.plan import Plan
 
 BOTH, HALVES = ["dice", "fcom_dice"], ["fcom_edges", "fcom_features"]
 VARIANTS = {"printed": "Printed setup", "fresh_seeds": "Fresh seeds"}

@@ -5,15 +5,15 @@ from typing import Any
 
 import pandas as pd
 
-from graphveil.data.networks import CITATIONS, downloaded
+from graphveil.datasets.networks import CITATIONS, downloaded
 from graphveil.report import charts, verdicts, views
 from graphveil.report.chapter import DISAGREES_FROM, Chapter, Source, recorded_run, results_of
+from graphveil.report.chapters import poster, poster_claims
+from graphveil.report.chapters.poster import CURVE, experiment, last, over_seeds
+from graphveil.report.statistics import estimate
 from graphveil.report.words import MISSING, interval, listed, name
 from graphveil.stealth import POSTER_RATE
-from graphveil.stealth.plan import StealthPlan
-from graphveil.study import poster, poster_claims
-from graphveil.study.poster import CURVE, experiment, last, over_seeds
-from graphveil.study.statistics import estimate
+from graphveil.studies.poster.plan import StealthPlan
 
 VARIANTS = {
     "none": "Any pair",

@@ -1,1 +1,0 @@
-"""Graphs to work on: generated ones and real networks."""

@@ -1,0 +1,1 @@
+"""The graphs of the study: LFR benchmarks, their features, and real networks."""

@@ -1,0 +1,1 @@
+"""Batched training of the GNN detectors, and its kernels."""

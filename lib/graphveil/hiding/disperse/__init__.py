@@ -1,0 +1,1 @@
+"""Disperse and its parts. Start with ``method.py``."""

@@ -1,0 +1,1 @@
+"""What to run: the sweep, exposure, structure and the poster."""

@@ -1,0 +1,1 @@
+"""The poster's experiments, as a study."""

@@ -1,1 +1,0 @@
-"""Running many trials, keeping them, and drawing conclusions from them."""
