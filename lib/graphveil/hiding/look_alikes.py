@@ -1,0 +1,162 @@
+"""New nodes that look like a graph's own: each imitates a random node, its *model*."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from graphveil.detection.classical import leiden
+from graphveil.graph import Graph
+from graphveil.hiding.decoys import Seed
+from graphveil.hiding.disperse.rows import RowMaker
+
+# Two nodes can stand in for each other when these counts agree to within about this factor.
+DEGREE_FACTOR = 2.0
+COMMON_NEIGHBOUR_FACTOR = 1.5
+STRANGERS = 8  # Stand-ins drawn for each of a model's neighbours, besides the nodes within two steps.
+PEERS = 48  # The most nodes whose rows a new row is drawn from.
+ROW_DRAWS = 8  # Tries at a row that keeps the table's fixed sums and is no copy.
+
+
+class LookAlikes(NamedTuple):
+    """The graph with its redrawn nodes put back, and the remaining node that each of them imitates."""
+
+    graph: Graph
+    model: NDArray[np.int64]
+
+
+def look_alikes(graph: Graph, redrawn: NDArray[np.int64], seed: Seed, sides: NDArray | None = None) -> LookAlikes:
+    """Erase the edges and rows of some sorted nodes, and put each back as a look-alike of the remaining ones.
+
+    The result depends on the remaining graph, ``redrawn``, ``sides`` and the seed, and on nothing else.
+    """
+    kept = np.delete(np.arange(graph.n_nodes), redrawn)
+    sides = np.zeros(graph.n_nodes, int) if sides is None else sides
+    if not np.isin(sides[redrawn], sides[kept]).all():
+        raise ValueError("no node of their kind would remain for the redrawn nodes to imitate")
+    rows = None if graph.features is None else graph.features[kept]
+    remaining = Graph.from_scipy(graph.to_scipy()[kept][:, kept], rows)
+
+    # From here on the original is out of sight. In the grown graph, the new nodes follow the remaining ones.
+    grown, model = grow(remaining, sides[kept], sides[redrawn], np.random.default_rng(seed))
+    number = np.concatenate([kept, redrawn])
+    features = None if grown.features is None else grown.features[number.argsort()]
+    return LookAlikes(Graph(number[grown.edges], features, n_nodes=len(number)), kept[model])
+
+
+def grow(graph: Graph, sides: NDArray, new_sides: NDArray, random: np.random.Generator) -> LookAlikes:
+    """The graph with a new node for each entry of ``new_sides``."""
+    models = _models(graph, sides, new_sides, random)
+    roles = Roles(graph, sides, random)
+    drawn = [roles.imitate(model) for model in models]
+    n_new = len(models)
+
+    new_node = np.repeat(np.arange(n_new), [len(each.neighbours) for each in drawn])
+    old_node = np.concatenate([each.neighbours for each in drawn])
+    to_old = sparse.csr_array((np.ones(len(old_node)), (new_node, old_node)), shape=(n_new, graph.n_nodes))
+    # Two new nodes are linked where the first is linked to the second's model.
+    among_new = sparse.triu(to_old[:, models], 1).tocoo()
+    edges = [
+        graph.edges,
+        np.column_stack([graph.n_nodes + new_node, old_node]),
+        graph.n_nodes + np.column_stack(among_new.coords).astype(np.int64),
+    ]
+    features = None
+    if graph.features is not None:
+        features = np.vstack([graph.features, _rows(graph, [each.peers for each in drawn], random)])
+    return LookAlikes(Graph(np.concatenate(edges), features, n_nodes=graph.n_nodes + n_new), models)
+
+
+class Imitation(NamedTuple):
+    neighbours: NDArray[np.int64]
+    peers: NDArray[np.int64]  # The model, and then the nodes most like it.
+
+
+class Roles:
+    """Which nodes can stand in for a model's neighbour.
+
+    They are those of the neighbour's *class* (its Leiden community, its side and about its degree) that have about as
+    many neighbours in common with the model. A look-alike takes as many nodes from each role as its model has. So it
+    has the model's degree, clustering and mix of communities, without being its twin.
+    """
+
+    def __init__(self, graph: Graph, sides: NDArray, random: np.random.Generator) -> None:
+        self.adjacency = graph.to_scipy()
+        self.degrees = graph.degrees
+        self.random = random
+        community = leiden(graph.to_igraph(), int(random.integers(2**31)))
+        self.home = community * (sides.max() + 1) + sides
+        degree_band = self._band(graph.degrees, DEGREE_FACTOR)
+        self.classes = Partition(self.home * (degree_band.max() + 1) + degree_band)
+        self.homes = Partition(self.home)
+
+    def imitate(self, model: int) -> Imitation:
+        own = self._neighbours(model)
+        two_steps = np.concatenate([own[:0], *map(self._neighbours, own)])
+        strangers = self.classes.draw(np.repeat(own, STRANGERS), self.random)
+        locals_ = self.homes.draw(np.repeat(model, 2 * PEERS), self.random)
+        candidates, place = np.unique(np.concatenate([two_steps, own, strangers, locals_]), return_inverse=True)
+        common = np.bincount(place[: len(two_steps)], minlength=len(candidates))
+
+        order = self.random.permutation(np.flatnonzero(candidates != model))
+        candidates = candidates[order]
+        common = common[order]
+        is_neighbour = np.isin(candidates, own)
+
+        # Sorted by role twice, once in random order and once with the model's neighbours first, the two lists line up
+        # role by role. The look-alike takes the nodes that stand where the neighbours do.
+        role = (self._band(common, COMMON_NEIGHBOUR_FACTOR), self.classes.labels[candidates])
+        shuffled = np.lexsort(role)
+        neighbours_first = np.lexsort((~is_neighbour, *role))
+        neighbours = candidates[shuffled][is_neighbour[neighbours_first]]
+
+        similarity = (common + is_neighbour) / np.sqrt(self.degrees[candidates] + 1)
+        closest = np.argsort(-similarity, kind="stable")
+        if is_neighbour[closest[:1]].any():  # It is linked to its model if the model is to the node most like it.
+            neighbours = np.append(neighbours, model)
+        at_home = closest[self.home[candidates[closest]] == self.home[model]]
+        return Imitation(neighbours.astype(np.int64), np.append(model, candidates[at_home[: PEERS - 1]]))
+
+    def _neighbours(self, node: int) -> NDArray[np.int32]:
+        return self.adjacency.indices[self.adjacency.indptr[node] : self.adjacency.indptr[node + 1]]
+
+    def _band(self, counts: NDArray, factor: float) -> NDArray[np.int64]:
+        """Bands of equal width on a log scale, shifted at random. Zero has a band of its own."""
+        bands = 1 + np.log(np.maximum(counts, 1)) / np.log(factor) + self.random.random()
+        return np.where(counts > 0, bands, 0).astype(np.int64)
+
+
+class Partition:
+    """Nodes by label, to draw from."""
+
+    def __init__(self, labels: NDArray) -> None:
+        _, self.labels, self.sizes = np.unique(labels, return_inverse=True, return_counts=True)
+        self.order = self.labels.argsort(kind="stable")
+        self.starts = self.sizes.cumsum() - self.sizes
+
+    def draw(self, nodes: NDArray, random: np.random.Generator) -> NDArray[np.int64]:
+        """For each node, a random one with the same label."""
+        labels = self.labels[nodes]
+        return self.order[self.starts[labels] + random.integers(self.sizes[labels])]
+
+
+def _models(graph: Graph, sides: NDArray, new_sides: NDArray, random: np.random.Generator) -> NDArray[np.int64]:
+    """A node of the same side for each new one: with an edge where possible, and none twice until all are used."""
+    models = np.empty(len(new_sides), np.int64)
+    for side in np.unique(new_sides):
+        linked = (sides == side) & (graph.degrees > 0)
+        pool = np.flatnonzero(linked if linked.any() else sides == side)
+        models[new_sides == side] = np.resize(random.permutation(pool), (new_sides == side).sum())
+    return models
+
+
+def _rows(graph: Graph, peers: list[NDArray[np.int64]], random: np.random.Generator) -> NDArray[np.floating]:
+    """A row drawn from each list of peers. Where no new row can be drawn, it is the model's."""
+    maker = RowMaker(graph)
+    taken: set[int] = set()
+    rows = []
+    for donors in peers:
+        options = maker.like(donors, random)(ROW_DRAWS, np.zeros(len(donors))) if len(donors) > 1 else []
+        rows.append(next((row for row in options if maker.claim(row, taken)), maker.features[donors[0]]))
+    return np.array(rows)
