@@ -33,7 +33,7 @@ def test_docstring_examples(module):
 )
 def test_examples_run(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setitem(METHODS, "cut_only", None)  # So that the guide's own additions are removed afterwards.
+    monkeypatch.setitem(METHODS, "cut_only", gv.dice)  # So that the guide's own additions are removed afterwards.
     monkeypatch.setitem(adversaries.CLASSICAL, "walktrap", adversaries.leiden)
     monkeypatch.setitem(adversaries.KINDS, "walktrap", "edges")
     exec("\n".join(re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.S)), {"__name__": __name__})

@@ -1,1 +1,32 @@
-"""Ways to find communities."""
+"""Ways to find communities. A line in ``DETECTORS`` offers one to sweeps, audits and parameter files."""
+
+from typing import Any
+
+from graphveil.detection import classical, kmeans
+from graphveil.detection.detector import Detector
+from graphveil.detection.dmon import DMoN
+from graphveil.detection.gnn import GNN
+from graphveil.detection.pooling import DiffPool, MinCutPool
+from graphveil.records import Registry
+
+# The settings and feature scales with which each GNN recovered unedited communities best. MinCutPool needs large
+# features, or it sinks into the flat spot where every node belongs to every cluster equally. k is set at each call.
+_TUNED: dict[str, Any] = {"k": 2, "dropout": False, "steps": 100, "learning_rate": 0.01, "weight_decay": 0.0}
+_MINCUT = GNN(MinCutPool(head_layers=1, orthogonality=3, **_TUNED), scale=10)
+_DIFFPOOL = GNN(DiffPool(**_TUNED), scale=1)
+# What an audit means by DMoN. In a sweep it is the paper's model, which reads the features as they are.
+TUNED_DMON = Detector(GNN(DMoN(orthogonality=0, **_TUNED), scale=1), "DMoN", name="dmon")
+
+DETECTORS = Registry(
+    Detector,
+    {
+        "dmon": Detector(GNN(DMoN(k=2)), "DMoN", ("features",)),
+        "mincut": Detector(_MINCUT, "MinCutPool"),
+        "diffpool": Detector(_DIFFPOOL, "DiffPool"),
+        "leiden": Detector(classical.OnEdges(classical.leiden), "Leiden", kind="edges"),
+        "louvain": Detector(classical.OnEdges(classical.louvain), "Louvain", kind="edges"),
+        "infomap": Detector(classical.OnEdges(classical.infomap), "Infomap", kind="edges"),
+        "kmeans": Detector(kmeans.kmeans, "k-means", ("features",), kind="features"),
+        "smoothed_kmeans": Detector(kmeans.smoothed_kmeans, "Smoothed k-means"),
+    },
+)

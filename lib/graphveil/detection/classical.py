@@ -2,17 +2,30 @@
 
 import random
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
+from graphveil.graph import Graph
+
 if TYPE_CHECKING:
     import igraph
 
 _GENERATOR_LOCK = threading.Lock()
+
+
+@dataclass(frozen=True)
+class OnEdges:
+    """A function ``(igraph graph, seed) -> labels``, such as those below, as a detector. It chooses its own k."""
+
+    function: Callable[["igraph.Graph", int], NDArray]
+
+    def __call__(self, graph: Graph, k: int, seed: int) -> NDArray:
+        return self.function(graph.to_igraph(), seed)
 
 
 @contextmanager

@@ -4,29 +4,17 @@ from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 from sklearn.cluster import KMeans
-from sklearn.preprocessing import normalize
-from sklearn.utils.extmath import randomized_svd
 
+from graphveil.detection import DETECTORS, TUNED_DMON
 from graphveil.detection.classical import infomap, leiden, louvain
-from graphveil.detection.dmon import DMoN
-from graphveil.detection.engine.batches import cluster
-from graphveil.detection.pooling import DiffPool, MinCutPool
-from graphveil.edits import Edits
+from graphveil.detection.features import has_features, prepared
 from graphveil.exposure import traces
 from graphveil.exposure.findings import Clusters, Finding, Suspects
 from graphveil.graph import Graph
 from graphveil.measures.scores import modularity
 
-_TRAINING = {"dropout": False, "steps": 100, "learning_rate": 0.01, "weight_decay": 0.0}
-# Each GNN with the settings and the feature scale that recovered unedited communities best. MinCutPool needs
-# large features, or it sinks into the flat spot where every node belongs to every cluster equally.
-GNNS = {
-    "dmon": (DMoN(k=2, orthogonality=0, **_TRAINING), 1),
-    "mincut": (MinCutPool(k=2, head_layers=1, orthogonality=3, **_TRAINING), 10),
-    "diffpool": (DiffPool(k=2, **_TRAINING), 1),
-}
+GNNS = {"dmon": TUNED_DMON, "mincut": DETECTORS["mincut"], "diffpool": DETECTORS["diffpool"]}
 CLASSICAL = {"leiden": leiden, "louvain": louvain, "infomap": infomap}
 KINDS = {
     **dict.fromkeys(GNNS, "gnn"),
@@ -35,7 +23,7 @@ KINDS = {
     **dict.fromkeys(("duplicates", "near_duplicates", "near_centroids", "odd_values", "mismatch"), "trace"),
     **dict.fromkeys(("odd_degrees", "open_edges"), "trace"),
 }
-DIMENSIONS, MAX_CLUSTERS = 32, 64
+MAX_CLUSTERS = 64
 _COLLAPSED_FROM = 0.95  # The share of the nodes in one cluster.
 _FAILED_BELOW = 0.25  # A GNN's modularity, as a share of Leiden's.
 
@@ -49,13 +37,11 @@ def findings(graph: Graph, seed: int, repeats: int, restarts: int) -> Iterator[t
         yield name, [Clusters(labels, _collapsed(labels)) for labels in found[name]]
 
     k = _cluster_count(found["leiden"][0], found["infomap"][0])
-    features = graph.features if graph.features is not None and np.ptp(graph.features, axis=0).any() else None
-    reduced = _positions(graph) if features is None else reduce(features)
+    features = graph.features if has_features(graph) else None
+    reduced = prepared(graph)
     floor = _FAILED_BELOW * modularity(graph, found["leiden"][0]) if graph.n_edges else np.inf
-    for name, (model, scale) in GNNS.items():
-        fits = cluster(model.but(k=k), graph.with_features(scale * reduced), [Edits()] * seeds.size, seeds.ravel())
-        best = fits.loss.numpy().reshape(seeds.shape).argmin(axis=1) + restarts * np.arange(repeats)
-        kept = fits.labels.numpy()[best]
+    for name, detector in GNNS.items():
+        kept = detector.fit_best(graph, k, seeds)
         yield name, [Clusters(x, not graph.n_edges or _collapsed(x) or modularity(graph, x) < floor) for x in kept]
 
     if features is not None:
@@ -70,36 +56,6 @@ def findings(graph: Graph, seed: int, repeats: int, restarts: int) -> Iterator[t
         yield "mismatch", [Suspects(both)]
     yield "odd_degrees", [traces.odd_degrees(graph)]
     yield "open_edges", [traces.open_edges(graph)]
-
-
-def reduce(features: NDArray) -> NDArray[np.float32]:
-    """Up to 32 centred columns of mean variance 1, whatever the features' units.
-
-    Wide, sparse features such as word counts get rows of length 1. Any others get columns of equal spread.
-    """
-    if features.shape[1] > DIMENSIONS and np.count_nonzero(features) < 0.25 * features.size:
-        scaled = normalize(sparse.csr_array(features))
-    else:
-        spread = features.std(axis=0, dtype=np.float64)
-        scaled = (features - features.mean(axis=0, dtype=np.float64)) / np.where(spread > 0, spread, 1)
-    if scaled.shape[1] > DIMENSIONS:
-        left, values, _ = randomized_svd(scaled, DIMENSIONS, random_state=0)
-        scaled = left * values
-    return _standard(scaled)
-
-
-def _positions(graph: Graph) -> NDArray[np.float32]:
-    """Stand-in features: random ones, smoothed along the edges until mostly the communities are left."""
-    walk = sparse.diags_array(1 / np.maximum(graph.degrees, 1)) @ graph.to_scipy()
-    values = np.random.default_rng(0).normal(size=(graph.n_nodes, DIMENSIONS))
-    for _ in range(8):
-        values += walk @ values
-    return _standard(normalize(values - values.mean(axis=0)))
-
-
-def _standard(values: NDArray) -> NDArray[np.float32]:
-    centred = values - values.mean(axis=0)
-    return (centred / (centred.std() or 1)).astype(np.float32)
 
 
 def _cluster_count(coarse: NDArray, fine: NDArray) -> int:

@@ -1,19 +1,23 @@
-"""Ways to conceal a group. Each takes ``(graph, target, budget, *, n_edits, p, seed)`` and returns ``Edits``."""
+"""Ways to conceal a group. A line in ``METHODS`` offers one to sweeps, audits and parameter files."""
 
-from collections.abc import Callable
-
-from graphveil.edits import Edits
 from graphveil.hiding import controls, deception, dice, fcom_dice
 from graphveil.hiding.disperse import method as disperse
+from graphveil.hiding.method import Method
+from graphveil.records import Need, Registry
 
-METHODS: dict[str, Callable[..., Edits]] = {
-    "dice": dice.dice,
-    "fcom_dice": fcom_dice.fcom_dice,
-    "disperse": disperse.disperse,
-    "disperse_wide": disperse.disperse_wide,
-    "safeness": deception.safeness_deception,
-    "modularity": deception.modularity_deception,
-    "fcom_edges": controls.fcom_edges,
-    "fcom_features": controls.fcom_features,
-    "renumbered": controls.renumbered,
-}
+_FCOM_NEEDS: tuple[Need, ...] = ("features", "communities")
+
+METHODS = Registry(
+    Method,
+    {
+        "dice": Method(dice.dice, "DICE"),
+        "fcom_dice": Method(fcom_dice.fcom_dice, "FCom-DICE", _FCOM_NEEDS),
+        "disperse": Method(disperse.disperse, "Disperse"),
+        "disperse_wide": Method(disperse.disperse_wide, "Disperse, wide"),
+        "safeness": Method(deception.safeness_deception, "Safeness"),
+        "modularity": Method(deception.modularity_deception, "Modularity"),
+        "fcom_edges": Method(controls.fcom_edges, "FCom-DICE, edges only", _FCOM_NEEDS),
+        "fcom_features": Method(controls.fcom_features, "FCom-DICE, features only", _FCOM_NEEDS),
+        "renumbered": Method(controls.renumbered, "Renumbered, no edits", budgeted=False),
+    },
+)

@@ -1,18 +1,14 @@
 """Running a plan: find the trials that the store lacks, run those, and read the table back."""
 
-import hashlib
-import inspect
 import itertools
 import math
 import tempfile
 import time
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import cloudpickle
 import numpy as np
 import pandas as pd
 
@@ -20,6 +16,7 @@ from graphveil.hiding import METHODS
 from graphveil.progress import progress_bar
 from graphveil.runs.executors import Executor, executor
 from graphveil.runs.store import SCHEMA, Store
+from graphveil.sources import source_hash
 from graphveil.studies.plan import Plan
 from graphveil.studies.scenes import SCENE, Scene, scenes
 from graphveil.studies.summary import summarize
@@ -146,7 +143,13 @@ class Run:
         common = fingerprint(self.code, scene.name, graph.fingerprint, graph.membership.tolist(), model)
         arms = [(CLEAN, None, clean), *itertools.product(plan.methods, plan.p, [edited])]
         return [
-            Series(fingerprint(common, method, p, _outside_code(method)), scene, method, p, rows)
+            Series(
+                fingerprint(common, method, p, source_hash(METHODS.get(method))),
+                scene,
+                method,
+                p,
+                rows,
+            )
             for method, p, rows in arms
             if len(rows)
         ]
@@ -172,16 +175,3 @@ class Run:
 
 def _count(series: list[Series]) -> int:
     return sum(len(each.trials) for each in series)
-
-
-def _outside_code(method: str) -> str:
-    """A hash of a method that was registered from outside the package, which the code version cannot cover."""
-    if (function := METHODS.get(method)) is None:
-        return ""
-    if function.__module__.startswith("graphveil.") and getattr(function, "__name__", "") == method:
-        return ""
-    # A pickle holds bound values, and the code of a script's or notebook's functions; a module's, only by name.
-    inner = function.func if isinstance(function, partial) else function
-    file = getattr(inspect.getmodule(inner), "__file__", None)
-    source = Path(file).read_bytes() if file and inner.__module__ != "__main__" else b""
-    return hashlib.sha256(cloudpickle.dumps(function) + source).hexdigest()

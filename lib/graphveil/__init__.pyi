@@ -1,0 +1,40 @@
+# The public names. A line here is all that a new one needs.
+from .datasets.lfr import lfr as lfr
+from .datasets.networks import load as load
+from .datasets.paper import paper_lfr as paper_lfr
+from .detection.consensus import consensus_louvain as consensus_louvain
+from .detection.detector import Detector as Detector
+from .detection.dmon import DMoN as DMoN
+from .detection.pooling import DiffPool as DiffPool
+from .detection.pooling import MinCutPool as MinCutPool
+from .edits import Edits as Edits
+from .exposure.audit import Audit as Audit
+from .exposure.audit import audit as audit
+from .exposure.audit import rank_exposure as rank_exposure
+from .graph import Graph as Graph
+from .hiding.deception import modularity_deception as modularity_deception
+from .hiding.deception import safeness_deception as safeness_deception
+from .hiding.dice import dice as dice
+from .hiding.disperse.method import disperse as disperse
+from .hiding.fcom_dice import fcom_dice as fcom_dice
+from .hiding.method import Method as Method
+from .io.reading import read as read
+from .io.reading import read_network as read_network
+from .measures.deception import deception_score as deception_score
+from .measures.descriptors import descriptors as descriptors
+from .measures.scores import ecs as ecs
+from .measures.scores import m1 as m1
+from .measures.scores import m2 as m2
+from .measures.scores import modularity as modularity
+from .runs.store import read_store as read_store
+from .stealth.lipschitz import embedding_change as embedding_change
+from .stealth.metattack import metattack as metattack
+from .stealth.neutral import class_density as class_density
+from .stealth.neutral import neutral_edges as neutral_edges
+from .stealth.primed import primed_metattack as primed_metattack
+from .stealth.task import Task as Task
+from .stealth.victim import Victim as Victim
+from .studies.summary import summarize as summarize
+from .studies.sweep import sweep as sweep
+
+__version__: str
