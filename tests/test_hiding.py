@@ -130,6 +130,6 @@ def test_the_two_halves_of_fcom_dice_add_up_to_it():
 
 def test_the_renumbering_control_moves_edges_away_from_their_features():
     graph = gv.Graph([[0, 3], [1, 2], [2, 3]], np.eye(4))
-    renumbered = graph.apply(METHODS["renumbered"](graph))
+    renumbered = graph.apply(METHODS["renumbered"](graph, [0]))
     assert renumbered.edges.tolist() == [[0, 1], [1, 3], [2, 3]]
     assert (renumbered.features == graph.features).all()
