@@ -9,14 +9,13 @@ from scipy import sparse
 from graphveil.detection.classical import leiden
 from graphveil.graph import Graph
 from graphveil.hiding.decoys import Seed
-from graphveil.hiding.disperse.rows import RowMaker
+from graphveil.hiding.look_alike_rows import RowCrosser
 
 # Two nodes can stand in for each other when these counts agree to within about this factor.
 DEGREE_FACTOR = 2.0
 COMMON_NEIGHBOUR_FACTOR = 1.5
 STRANGERS = 8  # Stand-ins drawn for each of a model's neighbours, besides the nodes within two steps.
 PEERS = 48  # The most nodes whose rows a new row is drawn from.
-ROW_DRAWS = 8  # Tries at a row that keeps the table's fixed sums and is no copy.
 
 
 class LookAlikes(NamedTuple):
@@ -64,7 +63,8 @@ def grow(graph: Graph, sides: NDArray, new_sides: NDArray, random: np.random.Gen
     ]
     features = None
     if graph.features is not None:
-        features = np.vstack([graph.features, _rows(graph, [each.peers for each in drawn], random)])
+        crosser = RowCrosser(graph, random)
+        features = np.vstack([graph.features, *(crosser.row(each.peers) for each in drawn)])
     return LookAlikes(Graph(np.concatenate(edges), features, n_nodes=graph.n_nodes + n_new), models)
 
 
@@ -95,8 +95,8 @@ class Roles:
         own = self._neighbours(model)
         two_steps = np.concatenate([own[:0], *map(self._neighbours, own)])
         strangers = self.classes.draw(np.repeat(own, STRANGERS), self.random)
-        locals_ = self.homes.draw(np.repeat(model, 2 * PEERS), self.random)
-        candidates, place = np.unique(np.concatenate([two_steps, own, strangers, locals_]), return_inverse=True)
+        residents = self.homes.draw(np.repeat(model, 2 * PEERS), self.random)
+        candidates, place = np.unique(np.concatenate([two_steps, own, strangers, residents]), return_inverse=True)
         common = np.bincount(place[: len(two_steps)], minlength=len(candidates))
 
         order = self.random.permutation(np.flatnonzero(candidates != model))
@@ -104,12 +104,10 @@ class Roles:
         common = common[order]
         is_neighbour = np.isin(candidates, own)
 
-        # Sorted by role twice, once in random order and once with the model's neighbours first, the two lists line up
-        # role by role. The look-alike takes the nodes that stand where the neighbours do.
-        role = (self._band(common, COMMON_NEIGHBOUR_FACTOR), self.classes.labels[candidates])
-        shuffled = np.lexsort(role)
-        neighbours_first = np.lexsort((~is_neighbour, *role))
-        neighbours = candidates[shuffled][is_neighbour[neighbours_first]]
+        # The candidates are in random order, so each neighbour is replaced by a random other node of its role.
+        band = self._band(common, COMMON_NEIGHBOUR_FACTOR)
+        roles = Partition(self.classes.labels[candidates] * (band.max(initial=0) + 1) + band)
+        neighbours = candidates[roles.following(np.flatnonzero(is_neighbour))]
 
         similarity = (common + is_neighbour) / np.sqrt(self.degrees[candidates] + 1)
         closest = np.argsort(-similarity, kind="stable")
@@ -140,6 +138,12 @@ class Partition:
         labels = self.labels[nodes]
         return self.order[self.starts[labels] + random.integers(self.sizes[labels])]
 
+    def following(self, nodes: NDArray) -> NDArray[np.int64]:
+        """For each node, the next one with the same label, and for the last the first."""
+        labels = self.labels[nodes]
+        rank = self.order.argsort()[nodes] - self.starts[labels]
+        return self.order[self.starts[labels] + (rank + 1) % self.sizes[labels]]
+
 
 def _models(graph: Graph, sides: NDArray, new_sides: NDArray, random: np.random.Generator) -> NDArray[np.int64]:
     """A node of the same side for each new one: with an edge where possible, and none twice until all are used."""
@@ -149,14 +153,3 @@ def _models(graph: Graph, sides: NDArray, new_sides: NDArray, random: np.random.
         pool = np.flatnonzero(linked if linked.any() else sides == side)
         models[new_sides == side] = np.resize(random.permutation(pool), (new_sides == side).sum())
     return models
-
-
-def _rows(graph: Graph, peers: list[NDArray[np.int64]], random: np.random.Generator) -> NDArray[np.floating]:
-    """A row drawn from each list of peers. Where no new row can be drawn, it is the model's."""
-    maker = RowMaker(graph)
-    taken: set[int] = set()
-    rows = []
-    for donors in peers:
-        options = maker.like(donors, random)(ROW_DRAWS, np.zeros(len(donors))) if len(donors) > 1 else []
-        rows.append(next((row for row in options if maker.claim(row, taken)), maker.features[donors[0]]))
-    return np.array(rows)
