@@ -24,7 +24,7 @@ bench: .venv/installed
 
 gpu: .venv/installed
 	$(BIN)/python -c "import torch; assert torch.cuda.is_available(), 'PyTorch sees no GPU'"
-	$(BIN)/pytest -m cuda
+	$(BIN)/pytest -m gpu
 	$(BIN)/python -m benchmarks lfr real
 
 # Stored trials and downloaded data stay.

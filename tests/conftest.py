@@ -1,9 +1,9 @@
 import pytest
-import torch
 from hypothesis import settings
 
 import graphveil as gv
 from graphveil.datasets.networks import DATASETS, downloaded
+from graphveil.detection.engine.devices import is_present
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -15,14 +15,24 @@ def pytest_collection_modifyitems(items):
 
 
 def pytest_runtest_setup(item):
-    if item.get_closest_marker("cuda") and not torch.cuda.is_available():
-        pytest.skip("needs an NVIDIA GPU")
+    if (gpu := item.get_closest_marker("gpu")) and not is_present(gpu.args[0]):
+        pytest.skip("needs another GPU")
     if item.get_closest_marker("data") and len(downloaded()) < len(DATASETS):
         pytest.skip("needs the real networks: run `make data` or set GRAPHVEIL_DATA")
 
 
-@pytest.fixture(params=["cpu", pytest.param("cuda", marks=pytest.mark.cuda)])
+ON_GPU = [pytest.param(name, marks=pytest.mark.gpu(name)) for name in ("cuda", "cuda-torch", "mps")]
+
+
+@pytest.fixture(params=["cpu", "cpu-torch", *ON_GPU])
 def device(request):
+    """Each backend."""
+    return request.param
+
+
+@pytest.fixture(params=["cpu", *ON_GPU])
+def fast_device(request):
+    """Each backend that ``auto`` can choose."""
     return request.param
 
 

@@ -4,7 +4,6 @@ import torch
 from torch_geometric.nn import DMoNPooling, GCNConv
 from torch_geometric.utils import to_dense_adj
 
-from graphveil.detection.engine.backend import padded
 from graphveil.detection.engine.randomness import random_word
 
 
@@ -21,7 +20,7 @@ class Mask(torch.nn.Module):
             return logits
         n, k = logits.shape[1:]
         j = torch.arange(k)
-        words = random_word(self.key, torch.arange(n)[:, None] * -(-padded(k) // 32) + j // 32)
+        words = random_word(self.key, torch.arange(n)[:, None] * -(-k // 32) + j // 32)
         return logits * 2 * ((words >> (j % 32)) & 1)
 
 
@@ -49,11 +48,11 @@ class Reference(torch.nn.Module):
             self.slots.append((linear.weight, name, lambda w, c=linear.out_channels: w[:-1, :c].T))
             self.slots.append((linear.bias, name, lambda w, c=linear.out_channels: w[-1, :c]))
         self.pool.mlp = Mask(self.pool.mlp)
-        for parameter, _, value in self.paired(weights.values):
+        for parameter, _, value in self.paired(weights):
             parameter.data.copy_(value)
 
     def paired(self, tensors):
-        return [(parameter, name, pick(tensors[name][self.fit].cpu())) for parameter, name, pick in self.slots]
+        return [(parameter, name, pick(tensors[name][self.fit].detach().cpu())) for parameter, name, pick in self.slots]
 
     def forward(self, key=None):
         """The soft assignments, the three terms in the engine's order, and the loss."""

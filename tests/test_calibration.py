@@ -19,8 +19,10 @@ ALL_BUDGETS = [0.01, *np.arange(1, 21) / 20]
         (0.3, 5, 30, 17, [0.5], 20, (0.852, 0.0057, 0.145)),
     ],
 )
-def test_means_are_within_sampling_error(device, mu, sigma_c, min_community, target, budgets, their_trials, theirs):
-    repeats = (63 if device == "cpu" else 1050) // len(budgets)
+def test_means_are_within_sampling_error(
+    fast_device, mu, sigma_c, min_community, target, budgets, their_trials, theirs
+):
+    repeats = (1050 if fast_device == "cuda" else 63) // len(budgets)
     trials = gv.sweep(
         mu=mu,
         sigma_c=sigma_c,
@@ -29,7 +31,7 @@ def test_means_are_within_sampling_error(device, mu, sigma_c, min_community, tar
         methods="dice",
         budgets=budgets,
         repeats=repeats,
-        detector={"device": device},
+        detector={"device": fast_device},
         progress=False,
     )
     scores = trials[["ecs", "m1", "m2"]]

@@ -8,7 +8,9 @@ import pytest
 import torch
 
 import graphveil as gv
+from graphveil.datasets.networks import as_provided
 from graphveil.detection import consensus
+from graphveil.detection.engine.scaling import rescaled
 
 
 @pytest.fixture(scope="module")
@@ -20,6 +22,44 @@ def cliques():
 @pytest.mark.parametrize("preset", ["published", "printed", "real"])
 def test_each_model_recovers_four_cliques(cliques, device, preset):
     assert gv.ecs(cliques.communities, gv.DMoN.preset(preset, 4, device=device).detect(cliques)) == 1
+
+
+@pytest.mark.parametrize(
+    "in_other_units",
+    [
+        lambda x: 1000 * x,
+        lambda x: 1e200 * x,
+        lambda x: x / 100,
+        lambda x: x + 2000,
+        lambda x: np.column_stack([x, 50_000 + 1000 * (np.arange(40) >= 30)]),
+    ],
+)
+def test_the_features_units_do_not_hide_clear_cliques(cliques, in_other_units):
+    graph = cliques.with_features(in_other_units(cliques.features))
+    for kind in (gv.DMoN, gv.MinCutPool, gv.DiffPool):
+        assert (gv.ecs(cliques.communities, kind(4).detect([graph] * 4, range(4))) == 1).all()
+
+
+def test_edits_in_large_units_are_rescaled_with_their_graph(cliques):
+    large = cliques.with_features(1000 * cliques.features)
+    edits = [gv.fcom_dice(graph, range(10), 1, seed=0) for graph in (cliques, large)]
+    graph, (scaled,) = rescaled(large, edits[1:])
+    assert len(scaled.nodes)
+    assert graph.apply(scaled).features == pytest.approx(cliques.apply(edits[0]).features)
+
+
+@pytest.mark.parametrize("variance", [0.0001, 0.01, 5, 25])  # The printed setup squares the grid's σc.
+@pytest.mark.parametrize("min_community", [10, 30, 60])
+def test_the_papers_lfr_features_are_used_as_they_are(min_community, variance):
+    graph = gv.paper_lfr(0.3, min_community, variance)
+    assert rescaled(graph)[0] is graph
+
+
+@pytest.mark.data
+@pytest.mark.parametrize("name", ["wiki", "facebook"])
+def test_the_real_networks_features_are_used_as_they_are(name):
+    graph = as_provided(name)
+    assert rescaled(graph)[0] is graph
 
 
 def test_labels_depend_on_the_graph_and_seed_alone():

@@ -1,4 +1,4 @@
-"""The batched engine against PyG's GCNConv and DMoNPooling, on each device."""
+"""The batched engine against PyG's GCNConv and DMoNPooling, on each backend."""
 
 import numpy as np
 import pytest
@@ -8,10 +8,11 @@ from reference import Reference
 import graphveil as gv
 from graphveil.detection.engine import batches
 from graphveil.detection.engine.objective import Assignment, Objective
+from graphveil.detection.engine.plain import PlainFits
 from graphveil.detection.engine.randomness import random_word, stream_keys
-from graphveil.detection.engine.training import Fits
 
-TOLERANCE = {"cpu": 2e-4, "cuda": 8e-2}  # float32; and bfloat16 operands, in sums that mostly cancel
+# Float32; and on CUDA, bfloat16 or TF32 operands in sums that mostly cancel.
+TOLERANCE = {"cpu": 2e-4, "cpu-torch": 2e-4, "mps": 2e-3, "cuda": 8e-2, "cuda-torch": 8e-2}
 
 
 def edited_copies(n, width, density=1.0):
@@ -30,8 +31,19 @@ def edited_copies(n, width, density=1.0):
 
 
 def start(model, graph, edits):
-    backend = batches._backend(model.device)(graph, edits)
-    return Fits(model, backend, graph.features.shape[1], torch.arange(len(edits)))
+    return batches.start(model.device, model, graph, edits, torch.arange(len(edits)))
+
+
+def values(fits):
+    if isinstance(fits, PlainFits):
+        return {name: weight.detach() for name, weight in fits.weights.items()}
+    return fits.weights.values
+
+
+def gradients(fits):
+    if isinstance(fits, PlainFits):
+        return {name: weight.grad for name, weight in fits.weights.items()}
+    return fits.weights.gradients
 
 
 def error(ours, theirs):
@@ -54,16 +66,18 @@ def test_loss_and_gradients_equal_pygs(device, preset, k, n, width, density, cha
     model = gv.DMoN.preset(preset, k, device=device, **changes)
     graph, edits = edited_copies(n, width, density)
     fits = start(model, graph, edits)
-    for name in ("bias0", "out") if model.bias else ("out",):  # Away from the start, where biases are zero.
-        fits.weights.values[name].add_(fits.weights.values["out"][:, :1, :1] * (name == "bias0")).mul_(3)
+    weights = values(fits)
+    weights["out"].mul_(3)
+    if model.bias:  # Away from the start, where biases are zero.
+        weights["bias0"].add_(weights["out"][:, :1, :1])
     terms = fits.evaluate().terms.cpu()
     keys = fits.dropout_keys[0] if model.dropout else None
     fits.differentiate(keys)
     for fit, each in enumerate(edits):
-        reference = Reference(model, graph.apply(each), fits.weights, fit)
+        reference = Reference(model, graph.apply(each), values(fits), fit)
         assert terms[fit] == pytest.approx(reference()[1].detach(), abs=TOLERANCE[device] / 10)
         reference(None if keys is None else int(keys[fit]))[2].backward()
-        for parameter, name, gradient in reference.paired(fits.weights.gradients):
+        for parameter, name, gradient in reference.paired(gradients(fits)):
             assert error(gradient, parameter.grad) < TOLERANCE[device], name
 
 
@@ -81,7 +95,7 @@ def test_training_follows_torchs_adam(device, preset):
     model = gv.DMoN.preset(preset, 4, steps=30, device=device)
     graph, edits = edited_copies(203, 32)
     fits = start(model, graph, edits)
-    reference = Reference(model, graph.apply(edits[2]), fits.weights, 2)
+    reference = Reference(model, graph.apply(edits[2]), values(fits), 2)
     before = [parameter.detach().clone() for parameter, _, _ in reference.slots]
     optimiser = torch.optim.Adam(reference.parameters(), lr=model.learning_rate, weight_decay=5e-4)
     for key in fits.dropout_keys[:, 2].tolist():
@@ -89,7 +103,7 @@ def test_training_follows_torchs_adam(device, preset):
         reference(key)[2].backward()
         optimiser.step()
     labels = fits.train().labels[2].cpu()
-    for (parameter, name, value), first in zip(reference.paired(fits.weights.values), before, strict=True):
+    for (parameter, name, value), first in zip(reference.paired(values(fits)), before, strict=True):
         assert error(value - first, parameter.detach() - first) < min(5 * TOLERANCE[device], 0.2), name
     assert (labels == reference()[0].argmax(dim=1)).float().mean() > 0.99 - TOLERANCE[device]
 
@@ -100,12 +114,12 @@ def test_fits_in_a_batch_do_not_affect_each_other(device, preset):
     graph, edits = edited_copies(203, 32)
     together = start(model, graph, edits)
     together.train()
-    alone = Fits(model, batches._backend(device)(graph, edits[2:]), 32, torch.tensor([2]))
+    alone = batches.start(device, model, graph, edits[2:], torch.tensor([2]))
     alone.train()
-    for name, value in alone.weights.values.items():
-        # cuBLAS may pick another kernel for another batch size, so a GPU agrees to rounding only.
+    for name, value in values(alone).items():
+        # BLAS may pick another kernel for another batch size, so the other backends agree to rounding only.
         slack = 0 if device == "cpu" else 5e-3
-        torch.testing.assert_close(value[0], together.weights.values[name][2], rtol=0, atol=slack)
+        torch.testing.assert_close(value[0], values(together)[name][2], rtol=0, atol=slack)
 
 
 def test_weights_start_with_pygs_spread():
@@ -143,16 +157,14 @@ def test_loss_terms_of_hard_partitions(triangles):
     assert terms(4, [2] * 6)[0, :2].tolist() == pytest.approx([0, 1], abs=1e-6)
 
 
-def test_running_out_of_memory_halves_the_batch(monkeypatch):
-    model, (graph, edits) = gv.DMoN(4, steps=5, device="cpu"), edited_copies(50, 8)
-    expected, sizes = batches.train_batch(model, graph, edits, np.arange(3)), []
-
-    def cramped(graph, edits):
-        sizes.append(len(edits))
-        if len(edits) > 1:
-            raise torch.OutOfMemoryError
-        return batches.CpuBackend(graph, edits)
-
-    monkeypatch.setattr(batches, "_backend", lambda device: cramped)
-    assert (batches.train_batch(model, graph, edits, np.arange(3)) == expected).all()
-    assert sizes == [3, 1, 2, 1, 1]
+@pytest.mark.parametrize("kind", [gv.DMoN, gv.MinCutPool, gv.DiffPool])
+def test_the_plain_and_the_fused_backend_train_to_the_same_clusters(kind):
+    graph, edits = edited_copies(203, 32)
+    fused, plain = (
+        batches.fit_batch(kind(4, steps=30, device=device), graph, edits, np.arange(3))
+        for device in ("cpu", "cpu-torch")
+    )
+    assert (fused.devices, plain.devices) == (["cpu"] * 3, ["cpu-torch"] * 3)
+    assert (fused.labels == plain.labels).float().mean() > 0.99
+    torch.testing.assert_close(fused.terms, plain.terms, rtol=0, atol=1e-3)
+    torch.testing.assert_close(fused.loss, plain.loss, rtol=0, atol=1e-3)

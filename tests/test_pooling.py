@@ -1,8 +1,8 @@
-"""MinCutPool and DiffPool on the batched engine against PyG's losses, on each device."""
+"""MinCutPool and DiffPool on the batched engine against PyG's losses, on each backend."""
 
 import pytest
 from reference import Reference
-from test_engine import TOLERANCE, edited_copies, error, start
+from test_engine import TOLERANCE, edited_copies, error, gradients, start, values
 from torch_geometric.nn import dense_diff_pool, dense_mincut_pool
 from torch_geometric.utils import to_dense_adj
 
@@ -31,12 +31,12 @@ def pyg_loss(reference, key=None):
 def test_loss_and_gradients_equal_pygs(device, kind, k, width, changes):
     model, (graph, edits) = kind(k, device=device, **changes), edited_copies(203, width)
     fits = start(model, graph, edits)
-    fits.weights.values["out"].mul_(3)
+    values(fits)["out"].mul_(3)
     losses, keys = fits.evaluate().loss.cpu(), fits.dropout_keys[0] if model.dropout else None
     fits.differentiate(keys)
     for fit, each in enumerate(edits):
-        reference = Reference(model, graph.apply(each), fits.weights, fit)
+        reference = Reference(model, graph.apply(each), values(fits), fit)
         assert float(losses[fit]) == pytest.approx(pyg_loss(reference).item(), rel=TOLERANCE[device] / 2)
         pyg_loss(reference, None if keys is None else int(keys[fit])).backward()
-        for parameter, name, gradient in reference.paired(fits.weights.gradients):
+        for parameter, name, gradient in reference.paired(gradients(fits)):
             assert error(gradient, parameter.grad) < TOLERANCE[device], name

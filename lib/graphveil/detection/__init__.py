@@ -12,6 +12,7 @@ from graphveil.records import Registry
 # The settings and feature scales with which each GNN recovered unedited communities best. MinCutPool needs large
 # features, or it sinks into the flat spot where every node belongs to every cluster equally. k is set at each call.
 _TUNED: dict[str, Any] = {"k": 2, "dropout": False, "steps": 100, "learning_rate": 0.01, "weight_decay": 0.0}
+_TUNED["rescale"] = False  # These read prepared features, at a scale that was chosen for them.
 _MINCUT = GNN(MinCutPool(head_layers=1, orthogonality=3, **_TUNED), scale=10)
 _DIFFPOOL = GNN(DiffPool(**_TUNED), scale=1)
 # What an audit means by DMoN. In a sweep it is the paper's model, which reads the features as they are.

@@ -1,20 +1,18 @@
-"""DMoN, Deep Modularity Networks (Tsitsulin et al. 2023): its settings, and the way in."""
+"""DMoN, Deep Modularity Networks (Tsitsulin et al. 2023): its presets, and the way in to the engine."""
 
 import hashlib
 from collections import defaultdict
 from collections.abc import Sequence
 from numbers import Integral
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import Field
 
+from graphveil.detection.engine.scaling import rescaled
+from graphveil.detection.engine.settings import GnnSettings
 from graphveil.edits import Edits
 from graphveil.graph import Graph
-from graphveil.settings import Settings
-
-Device = Literal["auto", "cpu", "cuda"]
 
 PRESETS: dict[str, dict[str, Any]] = {
     "published": {},
@@ -23,7 +21,7 @@ PRESETS: dict[str, dict[str, Any]] = {
 }
 
 
-class DMoN(Settings):
+class DMoN(GnnSettings):
     """A graph convolution and a softmax over k clusters, trained without labels to maximise modularity.
 
     The defaults are the ``published`` model, which made the paper's numbers. See :meth:`preset` for the others.
@@ -34,24 +32,7 @@ class DMoN(Settings):
     True
     """
 
-    k: int = Field(ge=1, description="the most clusters that it may use")
-    layers: int = Field(1, ge=1, le=8, description="graph convolutions, each followed by SELU")
-    hidden: Literal[16, 32, 64, 128] = Field(64, description="their width")
-    bias: bool = Field(True, description="whether they have a bias")
-    skip: Literal["none", "matrix", "channel"] = Field(
-        "none", description="how a layer's input bypasses the graph: by its own matrix, or by a weight per channel"
-    )
-    head_layers: Literal[1, 2] = Field(2, description="linear layers from the last convolution to the k logits")
-    dropout: bool = Field(True, description="whether half of the logits are dropped at each step")
-    collapse: float = Field(1.0, ge=0, description="weight of the collapse term")
-    orthogonality: float = Field(1.0, ge=0, description="weight of the orthogonality term")
-    steps: int = Field(201, ge=1, le=100_000, description="full-batch Adam steps")
-    learning_rate: float = Field(0.005, gt=0, description="Adam's step size")
-    weight_decay: float = Field(5e-4, ge=0, description="added to the gradient")
-    device: Device = Field("auto", description="auto takes CUDA when there is one")
-
-    def __init__(self, k: int | None = None, **settings: Any) -> None:
-        super().__init__(k=k, **settings)
+    objective = "dmon"
 
     @classmethod
     def preset(cls, name: str, k: int, **changes: Any) -> Self:
@@ -59,6 +40,13 @@ class DMoN(Settings):
         if name not in PRESETS:
             raise ValueError(f"there is no model {name!r}; choose from {', '.join(PRESETS)}")
         return cls(k, **PRESETS[name] | changes)
+
+    @property
+    def backend(self) -> str:
+        """What trains it on this machine, as a value of ``device``. After a fallback, the one that took over."""
+        from graphveil.detection.engine.devices import device_for
+
+        return device_for(self)
 
     def detect(self, graphs: Graph | Sequence[Graph], seed: int | Sequence[int] = 0) -> Any:
         """Train one model on each graph, and return each node's cluster.
@@ -71,7 +59,7 @@ class DMoN(Settings):
         Returns:
             (n,) labels for one graph, and (graphs, n) for a list. Graphs of different sizes give a list of arrays.
         """
-        from graphveil.detection.engine.batches import cluster
+        from graphveil.detection.engine.batches import cluster  # PyTorch takes a second to import.
 
         batch = [graphs] if isinstance(graphs, Graph) else list(graphs)
         if not batch or not all(isinstance(graph, Graph) for graph in batch):
@@ -79,6 +67,9 @@ class DMoN(Settings):
         if not all(graph.n_edges for graph in batch):
             raise ValueError("DMoN needs a graph with at least one edge")
         seeds = _seeds(batch, seed)
+        if self.rescale:  # Each by its own units, whatever else is in the batch.
+            scaled = {graph: rescaled(graph)[0] for graph in set(batch)}
+            batch = [scaled[graph] for graph in batch]
         alike = defaultdict(list)
         for index, graph in enumerate(batch):
             alike[graph.need_features("DMoN").shape].append(index)
@@ -86,7 +77,8 @@ class DMoN(Settings):
         for indices in alike.values():
             base = batch[indices[0]]
             edits = [base.edits_to(batch[index]) if batch[index] is not base else Edits() for index in indices]
-            labels.update(zip(indices, cluster(self, base, edits, seeds[indices]).labels.numpy(), strict=True))
+            fits = cluster(self.but(rescale=False), base, edits, seeds[indices])
+            labels.update(zip(indices, fits.labels.numpy(), strict=True))
         rows = [labels[index] for index in range(len(batch))]
         return rows[0] if isinstance(graphs, Graph) else np.stack(rows) if len(alike) == 1 else rows
 

@@ -11,6 +11,8 @@ class MinCutPool(DMoN):
     The settings and ``detect`` are those of :class:`DMoN`.
     """
 
+    objective = "mincut"
+
     collapse: float = Field(0.0, ge=0, description="weight of DMoN's collapse term")
 
 
@@ -21,6 +23,12 @@ class DiffPool(DMoN):
     least when all nodes share one cluster. The other settings and ``detect`` are those of :class:`DMoN`.
     """
 
+    objective = "diffpool"
+
     entropy: float = Field(0.01, ge=0, description="weight of the assignments' mean entropy")
     collapse: float = Field(0.0, ge=0, description="weight of DMoN's collapse term")
     orthogonality: float = Field(0.0, ge=0, description="weight of the orthogonality term")
+
+    @property
+    def term_weights(self) -> list[float]:
+        return [*super().term_weights, self.entropy]

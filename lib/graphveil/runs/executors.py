@@ -8,7 +8,8 @@ from typing import Any, Protocol
 import joblib
 import pandas as pd
 
-from graphveil.detection.engine.batches import batch_size, cpu_workers, device_for
+from graphveil.detection.engine.batches import batch_size, cpu_workers, on_gpu
+from graphveil.detection.engine.devices import device_for
 from graphveil.studies.scenes import Scene
 
 Results = Iterator[tuple[str, pd.DataFrame]]
@@ -34,7 +35,7 @@ class Local:
     def __init__(self, scenes: Sequence[Scene], trials: int) -> None:
         if not scenes:  # Jobs other than a sweep's, each of which uses the cores as it sees fit.
             self.workers = 1
-        elif all(device_for(scene.model) == "cuda" for scene in scenes):
+        elif all(on_gpu(scene.model) for scene in scenes):
             self.workers = min(joblib.cpu_count(), GPU_FEEDERS if trials > _FEW_TRIALS else 2)
         else:
             self.workers = min(cpu_workers(scene.model, scene.graph) for scene in scenes)

@@ -1,11 +1,11 @@
-"""What a device must provide: the passes over nodes and edges. All else is shared PyTorch code."""
+"""What a fused backend must provide: the passes over nodes and edges. All else is shared PyTorch code."""
 
 from collections.abc import Sequence
 from typing import ClassVar, Protocol
 
 from torch import Tensor
 
-from graphveil.detection.engine.objective import Assignment, Pull
+from graphveil.detection.engine.objective import Assignment, LossGradient
 from graphveil.edits import Edits
 from graphveil.graph import Graph
 
@@ -18,16 +18,17 @@ class Backend(Protocol):
     """A batch of edited copies of one graph, laid out for a device.
 
     An affine map is a (fits, rows + 1, columns) tensor whose last row is the bias. Every column count is a
-    multiple of 8.
+    multiple of ``alignment``.
     """
 
     device: ClassVar[str]
+    alignment: ClassVar[int]
     degrees: Tensor  # (fits, n)
 
     def __init__(self, graph: Graph, edits: Sequence[Edits]) -> None: ...
 
     def features(self) -> Tensor:
-        """(fits, n, d) X, with zero columns up to a multiple of 8."""
+        """(fits, n, d) X, with zero columns up to a multiple of ``alignment``."""
 
     def map_features(self, weights: Tensor) -> Tensor:
         """X · weights."""
@@ -50,12 +51,19 @@ class Backend(Protocol):
     def assign(self, inputs: Tensor, layer: Tensor | None, head: Tensor, k: int, keys: Tensor | None) -> Assignment:
         """S = softmax(dropout(head(SELU(layer(inputs))))), and its sums.
 
-        Without ``layer`` the inputs go straight to SELU, and without ``keys`` nothing is dropped. Logit j of node i
-        is kept where bit j mod 32 of ``random_word(key, i · ⌈K / 32⌉ + j // 32)`` is set.
+        Without ``layer`` the inputs go straight to SELU. The logits kept are those of ``dropout_mask``, or without
+        ``keys`` all.
         """
 
     def assign_back(
-        self, inputs: Tensor, layer: Tensor | None, head: Tensor, k: int, keys: Tensor | None, soft: Tensor, pull: Pull
+        self,
+        inputs: Tensor,
+        layer: Tensor | None,
+        head: Tensor,
+        k: int,
+        keys: Tensor | None,
+        soft: Tensor,
+        gradient: LossGradient,
     ) -> tuple[Tensor, Tensor]:
         """The gradients of the last ``assign``: for ``layer``, or without one for ``inputs``; and for ``head``."""
 
@@ -63,5 +71,5 @@ class Backend(Protocol):
         """One step of ``torch.optim.Adam`` on the four rows of ``state``: values, gradients and the two moments."""
 
 
-def padded(columns: int) -> int:
-    return -(-columns // 8) * 8
+def padded(columns: int, alignment: int) -> int:
+    return -(-columns // alignment) * alignment

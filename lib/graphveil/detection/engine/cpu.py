@@ -12,7 +12,7 @@ from torch import Tensor
 
 from graphveil.detection.engine import cpu_kernels as kernels
 from graphveil.detection.engine.backend import BETAS, EPSILON, padded
-from graphveil.detection.engine.objective import Assignment, Pull
+from graphveil.detection.engine.objective import Assignment, LossGradient
 from graphveil.edits import Edits
 from graphveil.graph import Graph
 
@@ -24,6 +24,7 @@ class CpuBackend:
     """See :class:`graphveil.detection.engine.backend.Backend`."""
 
     device: ClassVar[str] = "cpu"
+    alignment: ClassVar[int] = 8
 
     def __init__(self, graph: Graph, edits: Sequence[Edits]) -> None:
         self.graphs = [graph.apply(each) if len(each) or len(each.nodes) else graph for each in edits]
@@ -38,7 +39,7 @@ class CpuBackend:
 
     def features(self) -> Tensor:
         n, d = self.graphs[0].need_features("DMoN").shape
-        stack = torch.zeros(len(self.graphs), n, padded(d))
+        stack = torch.zeros(len(self.graphs), n, padded(d, self.alignment))
         for fit, graph in enumerate(self.graphs):
             stack.numpy()[fit, :, :d] = graph.features
         return stack
@@ -47,7 +48,7 @@ class CpuBackend:
         return _products([forward for forward, _ in self._feature_matrices], weights, self.degrees.shape[1])
 
     def map_features_back(self, gradient: Tensor) -> Tensor:
-        columns = padded(self.graphs[0].need_features("DMoN").shape[1])
+        columns = padded(self.graphs[0].need_features("DMoN").shape[1], self.alignment)
         return _products([back for _, back in self._feature_matrices], gradient, columns)
 
     def propagate(self, values: Tensor, normalized: bool = False) -> Tensor:
@@ -82,12 +83,19 @@ class CpuBackend:
         return result
 
     def assign_back(
-        self, inputs: Tensor, layer: Tensor | None, head: Tensor, k: int, keys: Tensor | None, soft: Tensor, pull: Pull
+        self,
+        inputs: Tensor,
+        layer: Tensor | None,
+        head: Tensor,
+        k: int,
+        keys: Tensor | None,
+        soft: Tensor,
+        gradient: LossGradient,
     ) -> tuple[Tensor, Tensor]:
         fits, _, channels = self.hidden.shape
         for_layer = torch.zeros(fits, 1, channels) if layer is None else torch.zeros_like(layer)
         for_head = torch.zeros_like(head)
-        tensors = (self.degrees, self.hidden, soft, *pull, for_layer, for_head)
+        tensors = (self.degrees, self.hidden, soft, *gradient, for_layer, for_head)
         kernels.assign_back(inputs.numpy(), head.numpy(), k, _keys(keys, fits), *(tensor.numpy() for tensor in tensors))
         return inputs if layer is None else for_layer, for_head
 
@@ -111,14 +119,14 @@ class CpuBackend:
             features = graph.need_features("DMoN")
             (n, d), present = features.shape, np.flatnonzero(features != 0)
             if len(present) > _SPARSE_BELOW * features.size:
-                dense = np.pad(features.astype(np.float32), [(0, 0), (0, padded(d) - d)])
+                dense = np.pad(features.astype(np.float32), [(0, 0), (0, padded(d, self.alignment) - d)])
                 matrices.append((dense, dense.T))
             else:
                 entries, starts = (
                     features.ravel()[present].astype(np.float32),
                     present.searchsorted(np.arange(n + 1) * d),
                 )
-                compressed = sparse.csr_array((entries, present % d, starts), shape=(n, padded(d)))
+                compressed = sparse.csr_array((entries, present % d, starts), shape=(n, padded(d, self.alignment)))
                 matrices.append((_Compressed.of(compressed), _Compressed.of(compressed.T.tocsr())))
         return matrices
 

@@ -11,7 +11,8 @@ from triton import cdiv, next_power_of_2
 
 from graphveil.detection.engine import cuda_kernels as kernels
 from graphveil.detection.engine.backend import BETAS, SELU_FLOOR, SELU_SCALE, padded
-from graphveil.detection.engine.objective import Assignment, Pull
+from graphveil.detection.engine.graphs import stacked_features
+from graphveil.detection.engine.objective import Assignment, LossGradient
 from graphveil.edits import Edits
 from graphveil.graph import Graph
 
@@ -44,6 +45,7 @@ class CudaBackend:
     """See :class:`graphveil.detection.engine.backend.Backend`."""
 
     device: ClassVar[str] = "cuda"
+    alignment: ClassVar[int] = 8
 
     def __init__(self, graph: Graph, edits: Sequence[Edits]) -> None:
         self.graph, self.edits = graph, edits
@@ -59,22 +61,16 @@ class CudaBackend:
         edges = self._send(graph.edges)
         self.clean: SparseRows | dict[torch.dtype, Tensor]
         if n <= _DENSE_MAX_NODES and 2 * graph.n_edges > _DENSE_ABOVE * n * n:
-            dense = torch.zeros(n, padded(n), device=self.device)  # Aligned rows keep cuBLAS on its fast path.
+            # Aligned rows keep cuBLAS on its fast path.
+            dense = torch.zeros(n, padded(n, self.alignment), device=self.device)
             dense[edges[:, 0], edges[:, 1]] = dense[edges[:, 1], edges[:, 0]] = 1
             self.clean = {dtype: dense.to(dtype)[:, :n] for dtype in (torch.float32, HALF)}
         else:
             self.clean = SparseRows(edges, torch.ones(len(edges), device=self.device))
 
     def features(self) -> Tensor:
-        clean = self._send(self.graph.need_features("DMoN"))
-        (n, d), changes = clean.shape, [each.rewritten for each in self.edits]
-        stack = torch.zeros(len(changes), n, padded(d), device=self.device)
-        stack[:, :, :d] = clean
-        if changed := [change for change in changes if len(change[0])]:
-            nodes, rows = zip(*changed, strict=True)
-            owners = self._owners([len(nodes) for nodes, _ in changes])
-            stack[owners, self._send(np.concatenate(nodes)), :d] = self._send(np.concatenate(rows, dtype=np.float32))
-        return stack
+        width = padded(self.graph.need_features("DMoN").shape[1], self.alignment)
+        return stacked_features(self.graph, self.edits, self.device, width)
 
     def map_features(self, weights: Tensor) -> Tensor:
         return self._features @ weights
@@ -114,13 +110,20 @@ class CudaBackend:
         return Assignment(soft.transpose(0, 1), _total(gram), _total(volume))
 
     def assign_back(
-        self, inputs: Tensor, layer: Tensor | None, head: Tensor, k: int, keys: Tensor | None, soft: Tensor, pull: Pull
+        self,
+        inputs: Tensor,
+        layer: Tensor | None,
+        head: Tensor,
+        k: int,
+        keys: Tensor | None,
+        soft: Tensor,
+        gradient: LossGradient,
     ) -> tuple[Tensor, Tensor]:
         fits, n, _ = inputs.shape
         spans = cdiv(n, kernels.SPAN.value)
         for_layer = None if layer is None else layer.new_empty(spans, *layer.shape)
         for_head = head.new_empty(spans, *head.shape)
-        tensors = (inputs, layer, head, keys, self.degrees, soft, *pull, for_layer, for_head)
+        tensors = (inputs, layer, head, keys, self.degrees, soft, *gradient, for_layer, for_head)
         kernels.assign_back[fits, spans](*tensors, n, **_launch(inputs, head, light_up_to=16))
         return inputs if for_layer is None else _total(for_layer), _total(for_head)
 

@@ -3,14 +3,14 @@
 import torch
 from torch import Tensor
 
-from graphveil.detection.dmon import DMoN
 from graphveil.detection.engine.backend import Backend
+from graphveil.detection.engine.settings import GnnSettings
 from graphveil.detection.engine.weights import Weights
 
 _NARROW = 64
 
 
-def is_affine(model: DMoN, n_features: int) -> bool:
+def is_affine(model: GnnSettings, n_features: int) -> bool:
     """Whether the encoder is one affine map of a narrow matrix that training never changes."""
     return model.layers == 1 and model.skip != "channel" and n_features <= _NARROW
 
@@ -18,7 +18,7 @@ def is_affine(model: DMoN, n_features: int) -> bool:
 class AffineEncoder:
     """ÂXW + XW_skip + b = [ÂX, X] · layer, so ÂX is computed once and the backend applies the layer as it goes."""
 
-    def __init__(self, model: DMoN, backend: Backend, weights: Weights) -> None:
+    def __init__(self, model: GnnSettings, backend: Backend, weights: Weights) -> None:
         self.model, self.weights = model, weights
         features = backend.features()
         inputs = backend.propagate(features, normalized=True)
@@ -36,7 +36,7 @@ class AffineEncoder:
 class DeepEncoder:
     """Any number of layers Z = ÂHW + skip + b, where the skip is HW_skip or s ∘ HW, and H is X or SELU(Z)."""
 
-    def __init__(self, model: DMoN, backend: Backend, weights: Weights) -> None:
+    def __init__(self, model: GnnSettings, backend: Backend, weights: Weights) -> None:
         self.model, self.backend, self.weights = model, backend, weights
         self.saved: list[tuple[Tensor | None, Tensor]] = []
 

@@ -1,4 +1,4 @@
-"""The clusterers' losses and their gradients, from a few small sums over the soft assignments S."""
+"""The losses of ``model.py`` with hand-derived gradients, from a few small sums over the soft assignments S."""
 
 import math
 from typing import NamedTuple
@@ -6,11 +6,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from graphveil.detection.dmon import DMoN
-from graphveil.detection.pooling import DiffPool, MinCutPool
-
-_TINY = 1e-12
-_LOG_FLOOR = 1e-15  # PyG adds this before it takes the entropy's logarithm.
+from graphveil.detection.engine.model import LOG_FLOOR, TINY
+from graphveil.detection.engine.settings import GnnSettings
 
 
 class Assignment(NamedTuple):
@@ -21,7 +18,7 @@ class Assignment(NamedTuple):
     volume: Tensor  # (fits, K): dᵀS, with d the degrees
 
 
-class Pull(NamedTuple):
+class LossGradient(NamedTuple):
     """The loss's gradient in factored form: ∂L/∂S = cut · linked + d ⊗ volume + S · gram."""
 
     linked: Tensor  # (fits, n, K), laid out like S: AS, for DMoN
@@ -40,9 +37,8 @@ class Objective:
     The rows of S sum to 1, so the cluster sizes 1ᵀS are the row sums of SᵀS.
     """
 
-    def __init__(self, model: DMoN, degrees: Tensor, columns: int) -> None:
+    def __init__(self, model: GnnSettings, degrees: Tensor, columns: int) -> None:
         self.model, self.degrees = model, degrees
-        self.weights = [1.0, model.collapse, model.orthogonality]  # Of the terms, in the loss.
         self.total = degrees.sum(dim=1, dtype=torch.float64).clamp_(min=1).float()  # 2m
         self.balance = math.sqrt(model.k) / degrees.shape[1]
         self.ideal = torch.diag((torch.arange(columns, device=degrees.device) < model.k) / math.sqrt(model.k))
@@ -57,18 +53,18 @@ class Objective:
         orthogonality = _norm(gram / _norm(gram) - self.ideal).flatten()
         return torch.stack([modularity, collapse, orthogonality], dim=1)
 
-    def pull(self, assignment: Assignment, linked: Tensor) -> Pull:
+    def gradient(self, assignment: Assignment, linked: Tensor) -> LossGradient:
         gram, model = assignment.gram, self.model
         sizes = gram.sum(dim=1, keepdim=True)
         mixing = sizes.mul_(model.collapse * self.balance / _norm(sizes))
         if model.orthogonality:
             length = _norm(gram)
             gap = torch.addcdiv(-self.ideal, gram, length)
-            distance = _norm(gap).clamp_(min=_TINY)
+            distance = _norm(gap).clamp_(min=TINY)
             # The gradient of the distance is the gap, less its part along SᵀS, which is distance² / 2.
             gap.addcmul_(gram, distance.square().div_(length), value=-0.5)
             mixing = torch.addcdiv(mixing, gap, distance.mul_(length), value=2 * model.orthogonality, out=gap)
-        return Pull(linked, self.cut, assignment.volume * self.expected, mixing.expand_as(gram).contiguous())
+        return LossGradient(linked, self.cut, assignment.volume * self.expected, mixing.expand_as(gram).contiguous())
 
 
 class MinCutObjective(Objective):
@@ -79,15 +75,15 @@ class MinCutObjective(Objective):
         terms[:, 0] = -_inside(assignment.soft, linked) / self._volume(assignment.soft)
         return terms
 
-    def pull(self, assignment: Assignment, linked: Tensor) -> Pull:
-        soft, shared = assignment.soft, super().pull(assignment, linked)
+    def gradient(self, assignment: Assignment, linked: Tensor) -> LossGradient:
+        soft, shared = assignment.soft, super().gradient(assignment, linked)
         volume = self._volume(soft)
         share = _inside(soft, linked) / volume
         linked.addcmul_(soft, (self.degrees * share[:, None])[..., None], value=-1)
-        return Pull(linked, -2 / volume, shared.volume.zero_(), shared.gram)
+        return LossGradient(linked, -2 / volume, shared.volume.zero_(), shared.gram)
 
     def _volume(self, soft: Tensor) -> Tensor:
-        return (soft.float().square().sum(dim=2) * self.degrees).sum(dim=1).clamp_(min=_TINY)
+        return (soft.float().square().sum(dim=2) * self.degrees).sum(dim=1).clamp_(min=TINY)
 
 
 class DiffPoolObjective(Objective):
@@ -97,32 +93,27 @@ class DiffPoolObjective(Objective):
     ‖A − SSᵀ‖² = 2m − 2 tr SᵀAS + ‖SᵀS‖².
     """
 
-    def __init__(self, model: DiffPool, degrees: Tensor, columns: int) -> None:
-        super().__init__(model, degrees, columns)
-        self.weights.append(model.entropy)
-
     def terms(self, assignment: Assignment, linked: Tensor) -> Tensor:
         terms, soft = super().terms(assignment, linked), assignment.soft.float()
         terms[:, 0] = self._link(assignment, linked)
-        entropy = -(soft * (soft + _LOG_FLOOR).log()).sum(dim=2).mean(dim=1, keepdim=True)
+        entropy = -(soft * (soft + LOG_FLOOR).log()).sum(dim=2).mean(dim=1, keepdim=True)
         return torch.cat([terms, entropy], dim=1)
 
-    def pull(self, assignment: Assignment, linked: Tensor) -> Pull:
-        soft, shared = assignment.soft, super().pull(assignment, linked)
+    def gradient(self, assignment: Assignment, linked: Tensor) -> LossGradient:
+        soft, shared = assignment.soft, super().gradient(assignment, linked)
         scale = (2 / (self._link(assignment, linked) * self.total))[:, None, None]
         # The entropy's gradient is −(log S + 1) / n, and softmax cancels the constant.
-        linked.addcmul_((soft + _LOG_FLOOR).log_(), self.weights[3] / (soft.shape[1] * scale))
-        return Pull(linked, -scale.flatten(), shared.volume.zero_(), shared.gram.addcmul_(assignment.gram, scale))
+        linked.addcmul_((soft + LOG_FLOOR).log_(), self.model.term_weights[3] / (soft.shape[1] * scale))
+        return LossGradient(
+            linked, -scale.flatten(), shared.volume.zero_(), shared.gram.addcmul_(assignment.gram, scale)
+        )
 
     def _link(self, assignment: Assignment, linked: Tensor) -> Tensor:
         squared = self.total - 2 * _inside(assignment.soft, linked) + assignment.gram.square().sum(dim=(1, 2))
-        return (squared / self.total).clamp_(min=_TINY).sqrt_()
+        return (squared / self.total).clamp_(min=TINY).sqrt_()
 
 
-def objective_of(model: DMoN, degrees: Tensor, columns: int) -> Objective:
-    if isinstance(model, DiffPool):
-        return DiffPoolObjective(model, degrees, columns)
-    return (MinCutObjective if isinstance(model, MinCutPool) else Objective)(model, degrees, columns)
+OBJECTIVES = {"dmon": Objective, "mincut": MinCutObjective, "diffpool": DiffPoolObjective}
 
 
 def _inside(soft: Tensor, linked: Tensor) -> Tensor:

@@ -27,3 +27,11 @@ def uniform(keys: Tensor, rows: int, columns: int, bound: float) -> Tensor:
     """(fits, rows, columns) draws from U(−bound, bound)."""
     words = random_word(keys[:, None], torch.arange(rows * columns, device=keys.device))
     return (words.float() * 2.0**-31 - 1).mul_(bound).view(-1, rows, columns)
+
+
+def dropout_mask(keys: Tensor, n: int, k: int) -> Tensor:
+    """(fits, n, k) whether each logit is kept: by bit j mod 32 of word i · ⌈k / 32⌉ + j // 32, for node i's logit j."""
+    words_per_node = -(-k // 32)
+    words = random_word(keys[:, None], torch.arange(n * words_per_node, device=keys.device)).int()
+    bits = (words[:, :, None] >> torch.arange(32, dtype=torch.int32, device=keys.device)) & 1
+    return bits.bool().view(len(keys), n, -1)[:, :, :k]

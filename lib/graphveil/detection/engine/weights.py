@@ -6,9 +6,9 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from graphveil.detection.dmon import DMoN
 from graphveil.detection.engine.backend import padded
 from graphveil.detection.engine.randomness import uniform
+from graphveil.detection.engine.settings import GnnSettings
 
 CHANNEL_SKIP_START = 0.1
 
@@ -23,12 +23,16 @@ class Block(NamedTuple):
     bound: float
     centre: float = 0.0
 
+    def draw(self, keys: Tensor) -> Tensor:
+        """The (fits, rows, columns) initial values, without the padding."""
+        return uniform(keys, self.rows, self.columns, self.bound) + self.centre
 
-def layout(model: DMoN, n_features: int) -> list[Block]:
+
+def layout(model: GnnSettings, n_features: int, alignment: int) -> list[Block]:
     """Every weight matrix, initialised as PyG does: Glorot in ``GCNConv``, U(±1/√fan-in) in the head."""
     width, blocks = model.hidden, []
     for layer, fan_in in enumerate([n_features] + [width] * (model.layers - 1)):
-        glorot = Block("", (padded(fan_in), width), fan_in, width, math.sqrt(6 / (fan_in + width)))
+        glorot = Block("", (padded(fan_in, alignment), width), fan_in, width, math.sqrt(6 / (fan_in + width)))
         blocks.append(glorot._replace(name=f"conv{layer}"))
         if model.skip == "matrix":
             blocks.append(glorot._replace(name=f"skip{layer}"))
@@ -37,7 +41,7 @@ def layout(model: DMoN, n_features: int) -> list[Block]:
         blocks.append(Block(f"bias{layer}", (1, width), 1, width, 0))
     if model.head_layers == 2:
         blocks.append(Block("mix", (width + 1, width), width + 1, width, width**-0.5))
-    blocks.append(Block("out", (width + 1, padded(model.k)), width + 1, model.k, width**-0.5))
+    blocks.append(Block("out", (width + 1, padded(model.k, alignment)), width + 1, model.k, width**-0.5))
     return blocks
 
 
@@ -53,8 +57,7 @@ class Weights:
         self.state = torch.zeros(4, fits * sum(sizes), device=keys.device)  # Values, gradients and Adam's moments.
         self.values, self.gradients = (_views(flat, blocks, fits, joined) for flat in self.state[:2])
         for block, key in zip(blocks, keys, strict=True):
-            start = uniform(key, block.rows, block.columns, block.bound) + block.centre
-            self.values[block.name][:, : block.rows, : block.columns] = start
+            self.values[block.name][:, : block.rows, : block.columns] = block.draw(key)
 
 
 def _views(flat: Tensor, blocks: list[Block], fits: int, joined: bool) -> dict[str, Tensor]:
