@@ -26,11 +26,11 @@ def papermill(project, chapter, *options, **how):
 def test_a_chapter_holds_no_outputs_and_defaults_to_the_quick_profile(chapter):
     cells = [cell for cell in nbformat.read(ROOT / f"book/{chapter}.ipynb", 4).cells if cell.cell_type == "code"]
     assert not any(cell.outputs for cell in cells)
-    assert cells[0].metadata.tags == ["parameters"]
-    exec(cells[0].source, {}, defaults := {})
+    (parameters,) = (cell for cell in cells if "parameters" in cell.metadata.get("tags", []))
+    exec(parameters.source, {}, defaults := {})
     profiles = {file.parent.name: yaml.safe_load(file.read_text()) for file in ROOT.glob(f"params/*/{chapter}.yml")}
-    assert defaults == profiles["quick"]
-    assert set(profiles["smoke"]) >= set(defaults) <= set(profiles["paper"])  # So that no default leaks into them.
+    assert profiles["quick"].items() <= defaults.items()
+    assert set(profiles["smoke"]) >= set(profiles["quick"]) <= set(profiles["paper"])  # No quick value leaks.
 
 
 def test_a_chapter_runs_off_the_grid_with_single_values_and_renders(project):

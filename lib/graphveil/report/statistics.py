@@ -13,28 +13,48 @@ from scipy import sparse, stats
 
 GRAPH = ["network", "setup", "mu", "min_community", "graph_seed"]
 COMMUNITY = [*GRAPH, "target"]
+HIDING = ("m1", "m2")
 RESAMPLES = 1000
+# Degrees of freedom, which are communities less graphs. With one, an interval is 25 standard errors wide.
+LEAST_FREEDOM = 2
+TAIL = 0.025  # Of the resamples, on each side of a 95% interval.
 
 
 def draws(summary: pd.DataFrame, value: str, by: Sequence[str], weight: str | None = None) -> pd.DataFrame:
-    """The mean of a column within groups. Rows count equally, or by the column ``weight``."""
+    """The mean of a column within groups. Rows count equally, or by the column ``weight``.
+
+    A group with too few communities has an estimate and no resamples. Those of a column that is never negative stay
+    between 0 and 1, or for a count, between 0 and its largest value.
+    """
     community = summary.groupby(COMMUNITY, dropna=False).ngroup().to_numpy()
-    graph = summary.groupby(GRAPH, dropna=False).ngroup().groupby(community).first().to_numpy()
+    graph_of_community = summary.groupby(GRAPH, dropna=False).ngroup().groupby(community).first().to_numpy()
     groups = summary.groupby(list(by), dropna=False)
-    known = summary[value].notna() * (1.0 if weight is None else summary[weight])
-    place, counts = (groups.ngroup().to_numpy(), community), resampling(graph)
-    total, count = (sparse.csr_array((x.to_numpy(), place)) @ counts for x in (summary[value].fillna(0) * known, known))
+    group = groups.ngroup().to_numpy()
+    known = summary[value].notna().to_numpy()
+    row_weights = known * (1.0 if weight is None else summary[weight].to_numpy())
+
+    times_drawn = resampling(graph_of_community)
+    total = sparse.csr_array((summary[value].fillna(0).to_numpy() * row_weights, (group, community))) @ times_drawn
+    count = sparse.csr_array((row_weights, (group, community))) @ times_drawn
     resampled = total / np.where(count > 0, count, np.nan)
+    mean = resampled[:, :1]
+
     # A bootstrap of few units is too sure of itself, so it is widened from the normal quantile to Student's.
-    units = pd.DataFrame({"community": community, "graph": graph[community]}).groupby(place[0]).nunique()
-    freedom = np.maximum(units["community"] - units["graph"], 1).to_numpy()[:, None]
-    spread = (resampled - resampled[:, :1]) * stats.t.ppf(0.975, freedom) / stats.norm.ppf(0.975)
-    return pd.DataFrame(resampled[:, :1] + spread, index=groups.size().index)
+    units = pd.DataFrame({"communities": community, "graphs": graph_of_community[community]})
+    units = units[known].groupby(group[known]).nunique().reindex(range(groups.ngroups))
+    freedom = (units["communities"] - units["graphs"]).to_numpy()[:, None]
+    widening = stats.t.ppf(1 - TAIL, np.where(freedom >= LEAST_FREEDOM, freedom, np.nan)) / stats.norm.ppf(1 - TAIL)
+    widened = mean + (resampled[:, 1:] - mean) * widening
+
+    if summary[value].min() >= 0:
+        widened = widened.clip(0, max(1, summary[value].max()))
+    return pd.DataFrame(np.hstack([mean, widened]), index=groups.size().index)
 
 
 def resampling(strata: np.ndarray) -> np.ndarray:
     """(units, 1 + resamples) weights. Drawing one unit fewer than a stratum has keeps small samples' variance right."""
-    random, weights = np.random.default_rng(0), np.ones((len(strata), 1 + RESAMPLES))
+    random = np.random.default_rng(0)
+    weights = np.ones((len(strata), 1 + RESAMPLES))
     for stratum in np.unique(strata):
         n = (strata == stratum).sum()
         counts = random.multinomial(n - 1, np.full(n, 1 / n), RESAMPLES).T * n / (n - 1) if n > 1 else np.nan
@@ -42,25 +62,35 @@ def resampling(strata: np.ndarray) -> np.ndarray:
     return weights
 
 
-def estimate(table: pd.DataFrame) -> pd.DataFrame:
-    """``value`` and its 95% interval, ``low`` to ``high``. A graph with one target gives no interval."""
-    bounds = table.iloc[:, 1:].quantile([0.025, 0.975], axis=1, interpolation="nearest")
-    return pd.DataFrame({"value": table[0], "low": bounds.iloc[0], "high": bounds.iloc[1]})
+def estimate(table: pd.DataFrame | pd.Series) -> pd.DataFrame:
+    """``value`` and its 95% interval, ``low`` to ``high``, for each row of a draws table, or for one row.
+
+    There is no interval where more resamples are undefined than a tail holds, as with too few communities or a ratio
+    to almost nothing. The resamples of a maximum or a median can all lie to one side, so the interval is stretched
+    to hold the estimate.
+    """
+    rows = table.to_frame().T if isinstance(table, pd.Series) else table
+    values = rows.to_numpy(float)
+    value = values[:, 0]
+    ordered = np.sort(values[:, 1:], axis=1)  # Undefined ones go last.
+    defined = (~np.isnan(ordered)).sum(axis=1)
+    ranks = np.round(np.outer(np.maximum(defined - 1, 0), [TAIL, 1 - TAIL])).astype(int)
+    bounds = np.take_along_axis(ordered, ranks, axis=1)
+    bounds[defined < (1 - TAIL) * ordered.shape[1]] = np.nan
+    interval = {"low": np.minimum(bounds[:, 0], value), "high": np.maximum(bounds[:, 1], value)}
+    return pd.DataFrame({"value": value} | interval, index=rows.index)
 
 
-def tidy(summary: pd.DataFrame, measure: Callable[[str], pd.DataFrame], scores: Sequence[str]) -> pd.DataFrame:
+def tidy(summary: pd.DataFrame, measure: Callable[[str], pd.DataFrame], scores: Sequence[str] = HIDING) -> pd.DataFrame:
     """One row for each score and group of ``measure(score)``, with the number of trials behind it."""
     table = pd.concat({score: estimate(measure(score)) for score in scores}, names=["score"]).reset_index()
     by = [name for name in table.columns[1:-3] if name in summary]
     return table.merge(summary.groupby(by, dropna=False)["trials"].sum().reset_index(), how="left")
 
 
-def means(summary: pd.DataFrame, by: Sequence[str], scores: Sequence[str] = ("m1", "m2")) -> pd.DataFrame:
-    def within_range(score: str) -> pd.DataFrame:
-        floor, ceiling = 0 if summary[score].min() >= 0 else None, 1 if summary[score].max() <= 1 else None
-        return draws(summary, score, by).clip(floor, ceiling)
-
-    return tidy(summary, within_range, scores)
+def means(summary: pd.DataFrame, by: Sequence[str], scores: Sequence[str] = HIDING) -> pd.DataFrame:
+    """Each score's mean within groups, with its interval: the columns ``score``, ``by``, ``value, low, high``."""
+    return tidy(summary, lambda score: draws(summary, score, by), scores)
 
 
 def at_default_p(summary: pd.DataFrame) -> pd.DataFrame:

@@ -1,11 +1,14 @@
-"""A chart or table as notebook output: one tab for each run, with the numbers behind it to download.
+"""A chart or table as notebook output, with a view for each run and the numbers behind it to download.
 
-A chart carries its Vega-Lite specification, which ``_static/graphveil.js`` brings to life on the site. The first
-tab also holds a drawing, for notebook viewers and for readers without JavaScript.
+One output has three forms. The HTML holds each chart's Vega-Lite specification, which ``_static/graphveil.js``
+brings to life on the site, and a drawing of the first view for Jupyter. For print, the first view is also there as a
+PNG image or a Markdown table, labelled with its run.
 """
 
 import base64
 import json
+import re
+from collections.abc import Mapping
 from html import escape
 from typing import Any
 
@@ -14,59 +17,92 @@ import pandas as pd
 import vl_convert
 from IPython.display import display
 
+from graphveil.report.theme import styled
+from graphveil.report.words import MISSING
+
 VEGA_LITE = ".".join(alt.VEGALITE_VERSION.split(".")[:2])
-_DRAWING_AIDS = ("panel", "top", "bottom", "part", "shade", "text", "estimate", "rank", "offset")
-_STYLE = {
-    "font": "sans-serif",
-    "view": {"stroke": None},
-    "axis": {"gridColor": "#e9e9e9", "titleFontWeight": "normal", "labelFontSize": 11, "labelLimit": 190},
-    "legend": {"titleFontWeight": "normal", "labelFontSize": 11},
-    "header": {"labelFontSize": 12, "labelFontWeight": "bold", "labelPadding": 4},
-    "title": {"fontSize": 12},
-}
+RECORDED = "Recorded run"  # How the label of a recorded run's view starts.
+_DRAWING_AIDS = ("about", "estimate", "text", "offset")
+_PRINT_SCALE = 2  # Pixels of the PNG for each of the chart's.
 
 
-def show(name: str, views: dict[str, Any], title: str = "") -> None:
-    """Display charts, tables or notes under their tabs' labels. ``name`` starts the downloads' file names."""
-    tabs = "".join(_tab(name, label, content, first=not i) for i, (label, content) in enumerate(views.items()))
-    heading = f'<p class="gv-title">{escape(title)}</p>' if title else ""
-    display({"text/html": f'<div class="gv-views">{heading}{tabs}</div>', "text/plain": title or name}, raw=True)
+def show(name: str, views: Mapping[str, Any], title: str = "") -> None:
+    """Display Altair charts, DataFrames or sentences, each under its label. The first is open.
+
+    ``name`` starts the downloads' file names.
+    """
+    bundle = {"text/plain": title or name}
+    parts = [f'<p class="gv-title">{escape(title)}</p>'] if title else []
+    for label, content in views.items():
+        is_first = label == next(iter(views))
+        run = "recorded" if label.startswith(RECORDED) else "own"
+        file = f"{name}-{run}.csv" if len(views) > 1 else f"{name}.csv"
+        if isinstance(content, str):
+            body = f"<p>{escape(content)}</p>"
+            in_print = {"text/markdown": _paragraphs(title, label, plain(content))}
+        elif isinstance(content, pd.DataFrame):
+            body = _html_table(content) + _download(file, content)
+            in_print = {"text/markdown": _paragraphs(title, label, markdown_table(content.map(plain)))}
+        else:
+            body, in_print = _chart(content, name, label, draw=is_first)
+            if isinstance(content.data, pd.DataFrame):
+                body += _download(file, content.data)
+        if is_first:
+            bundle |= in_print
+        attributes = f' data-run="{run}"' if len(views) > 1 else ""
+        attributes += "" if is_first else " hidden"
+        heading = f'<p class="gv-label">{escape(label)}</p>' if label else ""
+        parts.append(f'<div class="gv-view"{attributes}>{heading}{body}</div>')
+    display(bundle | {"text/html": f'<div class="gv-views">{"".join(parts)}</div>'}, raw=True)
 
 
 def note(text: str, warning: bool = False) -> None:
     html = f'<div class="admonition {"warning" if warning else "note"} gv-note"><p>{escape(text)}</p></div>'
-    display({"text/html": html, "text/plain": text}, raw=True)
+    display({"text/html": html, "text/markdown": f"*{plain(text)}*", "text/plain": text}, raw=True)
 
 
-def _tab(name: str, label: str, content: Any, first: bool) -> str:
-    if isinstance(content, str):
-        body = f"<p>{escape(content)}</p>"
-    else:
-        table = content if isinstance(content, pd.DataFrame) else content.data
-        body = _table(content) if table is content else _chart(content, first)
-        body += _download(f"{name}-{label.partition(':')[0].lower().replace(' ', '-')}.csv", table)
-    return f'<div class="gv-view"><p class="gv-label">{escape(label)}</p>{body}</div>'
+def plain(value: object) -> str:
+    """Any value as Markdown that shows just its text. Use it on names from a user's files."""
+    text = MISSING if pd.isna(value) else " ".join(str(value).split())
+    return re.sub(r"[\\`*_{}\[\]<>#|$&~!]", r"\\\g<0>", text)
 
 
-def _table(table: pd.DataFrame) -> str:
-    html = table.to_html(index=False, border=0, justify="left", na_rep="n/a").replace(
-        'class="dataframe"', 'class="table"'
-    )
+def markdown_table(table: pd.DataFrame) -> str:
+    """A pipe table of cells that are Markdown already."""
+    rows = [map(plain, table.columns), ["---"] * table.shape[1], *table.itertuples(index=False)]
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+
+
+def _paragraphs(title: str, label: str, body: str) -> str:
+    return "\n\n".join(part for part in (title and f"**{plain(title)}**", label and f"*{plain(label)}*", body) if part)
+
+
+def _html_table(table: pd.DataFrame) -> str:
+    html = table.to_html(index=False, border=0, justify="left", na_rep=MISSING)
+    html = html.replace('class="dataframe"', 'class="table"')
     return f'<div class="gv-table" tabindex="0">{html}</div>'
 
 
-def _chart(chart: Any, draw: bool) -> str:
-    with alt.data_transformers.disable_max_rows():
-        spec = chart.to_dict(validate=False) | {"config": _STYLE}
-    text = json.dumps(
-        json.loads(json.dumps(spec), parse_float=lambda x: float(f"{float(x):.4g}")), separators=(",", ":")
-    )
-    drawing = vl_convert.vegalite_to_svg(text, vl_version=VEGA_LITE) if draw else ""
-    attribute = escape(text, quote=False).replace("'", "&#39;")
-    return f"<div class=\"gv-chart\" data-spec='{attribute}'>{drawing}</div>"
+def _chart(chart: Any, name: str, label: str, draw: bool) -> tuple[str, dict[str, str]]:
+    """The chart's HTML, and its form for print."""
+    # Four digits are finer than a pixel, and make the page half as heavy.
+    spec = json.loads(json.dumps(styled(chart)), parse_float=lambda text: float(f"{float(text):.4g}"))
+    attribute = escape(json.dumps(spec, separators=(",", ":")), quote=False).replace("'", "&#39;")
+    image = ""
+    in_print = {}
+    if draw:
+        stamp = {"text": label, "orient": "bottom", "anchor": "end", "fontSize": 11, "fontWeight": "normal"}
+        svg = vl_convert.vegalite_to_svg({"title": stamp} | spec, vl_version=VEGA_LITE)
+        image = f'<img alt="{escape(name.replace("_", " "))}" src="data:image/svg+xml;base64,{_base64(svg.encode())}">'
+        in_print = {"image/png": _base64(vl_convert.svg_to_png(svg, scale=_PRINT_SCALE))}
+    return f"<div class=\"gv-chart\" data-spec='{attribute}'>{image}</div>", in_print
 
 
 def _download(file: str, table: pd.DataFrame) -> str:
-    data = table[[column for column in table if column not in _DRAWING_AIDS and not column.endswith("_label")]]
-    content = base64.b64encode(data.to_csv(index=False, float_format="%.5g").encode("utf-8-sig")).decode()
+    data = table.drop(columns=list(_DRAWING_AIDS), errors="ignore")
+    content = _base64(data.to_csv(index=False, float_format="%.5g").encode("utf-8-sig"))
     return f'<a class="gv-download" download="{escape(file)}" href="data:text/csv;base64,{content}">Download as CSV</a>'
+
+
+def _base64(content: bytes) -> str:
+    return base64.b64encode(content).decode()

@@ -1,6 +1,7 @@
 """What the reader sees in place of column names, and numbers as text."""
 
 import math
+from collections.abc import Iterable
 
 import pandas as pd
 
@@ -35,6 +36,11 @@ NAMES = {
     "renumbered": "Renumbered, no edits",
     "disperse": "Disperse",
     "disperse_wide": "Disperse, wide",
+    "redraw": "Redraw",
+    "omit": "Omit",
+    "smoothed_kmeans": "Smoothed k-means",
+    "detector": "Detector",
+    "f1": "F1",
     "safeness": "Safeness",
     "modularity": "Modularity",
     "none": "No edits",
@@ -126,11 +132,15 @@ def number(value: float, style: str = ".3f") -> str:
     return format(value, style).replace("-", "−") if math.isfinite(value) else MISSING
 
 
-def interval(row: pd.Series, style: str = ".3f") -> str:
-    """A row of ``statistics.estimate`` as "0.31 (0.28 to 0.35)"."""
+def interval(row: pd.Series | pd.DataFrame, style: str = ".3f") -> str:
+    """A row of ``statistics.estimate``, or a table of one row, as "0.31 (0.28 to 0.35)"."""
+    if isinstance(row, pd.DataFrame):
+        row = row.squeeze(axis=0)
     value, low, high = (number(row[part], style) for part in ("value", "low", "high"))
     return value if MISSING in (value, low, high) or low == high else f"{value} ({low} to {high})"
 
 
-def listed(items: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+def listed(items: Iterable[str]) -> str:
+    """Such as "a, b and c"."""
+    *others, last = list(items) or [""]
+    return f"{', '.join(others)} and {last}" if others else last

@@ -6,13 +6,14 @@ import pandas as pd
 
 from graphveil.report import charts
 from graphveil.report import statistics as stats
-from graphveil.report.chapters.dice_study import HIDING, hiding_by_budget
 from graphveil.report.chapters.paper_claims import SETTING
+from graphveil.report.statistics import HIDING
 from graphveil.report.words import interval, number
 
 
 def fcom_dice_by_budget(summary: pd.DataFrame) -> Any:
-    return hiding_by_budget(summary[summary["method"] == "fcom_dice"])
+    table = stats.means(summary[summary["method"] == "fcom_dice"], ["mu", "sigma_c", "budget"])
+    return charts.lines(table, "budget", "Mean score", color="sigma_c", panel="mu")
 
 
 def methods_by_budget(summary: pd.DataFrame) -> Any:

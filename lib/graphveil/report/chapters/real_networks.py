@@ -8,8 +8,8 @@ from graphveil.datasets import networks
 from graphveil.report import charts, views
 from graphveil.report import statistics as stats
 from graphveil.report.chapter import recorded_run, results_of
-from graphveil.report.chapters.dice_study import HIDING
 from graphveil.report.chapters.fcom_dice import median_gain
+from graphveil.report.statistics import HIDING
 from graphveil.report.words import interval, listed, name, number
 from graphveil.studies.plan import Plan
 

@@ -20,7 +20,7 @@ from graphveil.report.chapter import (
     with_baseline,
 )
 from graphveil.report.chapters import hidability, paper_claims, poster_claims, real_networks
-from graphveil.report.chapters.claims import Claim, Verdict
+from graphveil.report.chapters.claims import Claim, Verdict, claims_table
 from graphveil.report.chapters.paper_claims import HIDING
 from graphveil.report.words import interval, listed, name
 from graphveil.studies import structure
@@ -109,16 +109,13 @@ def counting(chapter: Chapter, key: str) -> Chapter:
 
 def claims(runs: Runs) -> pd.DataFrame:
     poster = poster_claims.claims(runs.summaries["stealth"]) if "stealth" in runs.summaries else []
-    return verdicts.claims_table([*runs.claims, *poster])
+    return claims_table([*runs.claims, *poster])
 
 
 def changed_verdicts(runs: Runs) -> pd.DataFrame | str:
     rows = [
         {"Claim": f"{versions[0].statement} ({versions[0].source})"}
-        | {
-            label: f"{c.finding.verdict}: {verdicts.ours(c)}"
-            for label, c in zip(runs.conclusions, versions, strict=True)
-        }
+        | {label: f"{c.finding.verdict}: {c.ours}" for label, c in zip(runs.conclusions, versions, strict=True)}
         for versions in zip(*runs.conclusions.values(), strict=True)
         if len({claim.finding.verdict for claim in versions} - {Verdict.UNTESTED}) > 1
     ]

@@ -9,6 +9,7 @@ from graphveil.datasets.networks import CITATIONS, downloaded
 from graphveil.report import charts, verdicts, views
 from graphveil.report.chapter import DISAGREES_FROM, Chapter, Source, recorded_run, results_of
 from graphveil.report.chapters import poster, poster_claims
+from graphveil.report.chapters.claims import claims_table
 from graphveil.report.chapters.poster import CURVE, experiment, last, over_seeds
 from graphveil.report.statistics import estimate
 from graphveil.report.words import MISSING, interval, listed, name
@@ -124,7 +125,7 @@ def alarms(table: pd.DataFrame) -> pd.DataFrame | str:
 
 
 def claims(table: pd.DataFrame) -> pd.DataFrame:
-    return verdicts.claims_table(poster_claims.claims(table))
+    return claims_table(poster_claims.claims(table))
 
 
 def numbers(table: pd.DataFrame) -> dict[str, str]:
