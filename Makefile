@@ -3,10 +3,13 @@ PROFILE ?= quick
 BIN := .venv/bin
 export PROFILE
 
-.PHONY: book test lint data bench gpu clean
+.PHONY: book pdf test lint data bench gpu clean
 
 book: .venv/installed
 	$(BIN)/jupyter-book build book -W --keep-going
+
+pdf: book
+	$(BIN)/graphveil pdf
 
 test: .venv/installed
 	$(BIN)/pytest -n auto --dist loadfile --no-loadscope-reorder

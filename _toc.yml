@@ -10,23 +10,28 @@ parts:
       - file: real_networks
       - file: replication
       - file: exposure
-      - file: own_network
       - file: stealth
+      - file: own_network
       - file: ethics
       - file: provenance
       - file: references
-  - caption: Guide
+  - caption: Re-run the paper
+    chapters:
+      - file: guide/running
+      - file: guide/parameters
+      - file: guide/results
+      - file: guide/cluster
+      - file: guide/speed
+  - caption: Extend it
+    chapters:
+      - file: guide/library
+      - file: guide/extending
+      - file: guide/exposure
+        title: Test a defence from Python
+      - file: guide/stealth
+      - file: guide/api
+  - caption: Protect a network
     chapters:
       - file: guide/tutorial
       - file: guide/concealing
       - file: guide/files
-      - file: guide/running
-      - file: guide/parameters
-      - file: guide/library
-      - file: guide/stealth
-      - file: guide/exposure
-      - file: guide/extending
-      - file: guide/api
-      - file: guide/results
-      - file: guide/cluster
-      - file: guide/speed

@@ -1,54 +1,142 @@
-// Turns the output of graphveil.report.views into tabs and live charts.
+// Brings the output of graphveil.report.views to life: tabs for the two runs, live charts, and tables that fit.
 document.addEventListener("DOMContentLoaded", () => {
-  const AXIS_WIDTH = 62;
+  const STORED_RUN = "graphveil-run";
+  const SHRINK = 1.12; // A chart may be scaled down by this much before it is laid out again.
+  const FINGER = 30; // How many pixels a tap may miss a mark by.
+  const all = (selector, parent = document) => [...parent.querySelectorAll(selector)];
+  const visible = (element) => element.offsetParent !== null;
 
+  // Charts
+
+  function eachPart(spec, change) {
+    if (spec === null || typeof spec !== "object") return;
+    change(spec);
+    for (const key in spec) if (key !== "datasets" && key !== "values") eachPart(spec[key], change);
+  }
+
+  // On a narrow screen, wrap the panels and then narrow them, rather than shrink their text.
   async function draw(chart) {
     if (chart.dataset.state) return;
     chart.dataset.state = "drawing";
     const spec = JSON.parse(chart.dataset.spec);
-    if (spec.columns) {
-      // On a narrow screen, wrap the panels rather than shrink their text.
-      const panel = spec.spec ?? spec.concat[0];
-      const width = (panel.width ?? panel.layer[0].width) + AXIS_WIDTH;
-      const fitting = Math.max(1, Math.floor((chart.clientWidth * 1.12) / width));
-      if (fitting < spec.columns) spec.columns = spec.columns % fitting ? 1 : fitting;
+    const room = chart.clientWidth * SHRINK;
+    let embedded;
+    async function embed() {
+      embedded?.finalize();
+      embedded = await vegaEmbed(chart, spec, { renderer: "svg", actions: false });
+      return Number(chart.querySelector("svg").getAttribute("width"));
     }
-    await vegaEmbed(chart, spec, { renderer: "svg", actions: false });
+    let width = await embed();
+    if (width > room) {
+      eachPart(spec, (part) => {
+        if (part.hconcat) Object.assign(part, { concat: part.hconcat, columns: part.hconcat.length });
+        delete part.hconcat;
+        if (part.columns) part.columns = part.facet || part.concat ? Math.floor((part.columns * room) / width) || 1 : 2;
+      });
+      spec.config = { ...spec.config, legend: { ...spec.config?.legend, orient: "top", columns: 2 } };
+      width = await embed();
+    }
+    if (width > room) {
+      const excess = (width - room) / (spec.columns ?? 1);
+      eachPart(spec, (part) => {
+        if (typeof part.width === "number") part.width = Math.max(part.width - excess, Math.min(part.width, 150));
+      });
+      await embed();
+    }
     chart.dataset.state = "live";
   }
 
-  function select(group, run) {
-    const views = [...group.querySelectorAll(".gv-view")];
-    const chosen = views.find((view) => view.dataset.run === run);
-    if (!chosen) return;
-    for (const view of views) {
-      view.hidden = view !== chosen;
-      view.tab?.setAttribute("aria-pressed", view === chosen);
+  // Vega shows values only under a moving pointer. A tap shows those of the nearest mark.
+  document.addEventListener("click", (tap) => {
+    const tip = document.getElementById("vg-tooltip-element");
+    tip?.classList.remove("visible");
+    const chart = tap.target.closest(".gv-chart svg");
+    if (!chart) return;
+    let nearest;
+    let least = FINGER;
+    for (const mark of all(".role-mark > *", chart).filter((mark) => mark.__data__?.tooltip)) {
+      const box = mark.getBoundingClientRect();
+      const across = Math.max(box.left - tap.clientX, tap.clientX - box.right, 0);
+      const down = Math.max(box.top - tap.clientY, tap.clientY - box.bottom, 0);
+      if (Math.hypot(across, down) < least) [nearest, least] = [mark, Math.hypot(across, down)];
     }
-    chosen.querySelectorAll(".gv-chart").forEach(draw);
+    if (!nearest) return;
+    nearest.dispatchEvent(new PointerEvent("pointermove", { bubbles: true, clientX: tap.clientX, clientY: tap.clientY }));
+    const shown = document.getElementById("vg-tooltip-element");
+    shown.style.left = `${Math.max(0, Math.min(tap.clientX, innerWidth - shown.offsetWidth))}px`;
+  });
+
+  // Tables
+
+  // A table that is too wide becomes one card for each row, with its column's heading beside each value.
+  function fit(table) {
+    table.classList.remove("gv-stacked");
+    if (Math.max(table.scrollWidth, table.offsetWidth) <= table.parentElement.clientWidth + 1) return;
+    const byColumn = (row) => [...row.cells].flatMap((cell) => Array(cell.colSpan).fill(cell.textContent.trim()));
+    const headings = all("thead tr", table).map(byColumn);
+    for (const cell of all("tbody :is(td, th):not([colspan])", table)) {
+      cell.dataset.heading = headings.map((row) => row[cell.cellIndex]).filter(Boolean).join(", ");
+    }
+    table.classList.add("gv-stacked");
   }
 
-  const groups = document.querySelectorAll(".gv-views");
-  for (const group of groups) {
-    const views = group.querySelectorAll(".gv-view");
+  const fitTables = () => all("article table").filter(visible).forEach(fit);
+  let fittedWidth = innerWidth;
+  addEventListener("resize", () => {
+    if (innerWidth !== fittedWidth) fitTables();
+    fittedWidth = innerWidth;
+  });
+  addEventListener("load", () => Promise.resolve(window.MathJax?.startup?.promise).then(fitTables));
+
+  // The two runs
+
+  function select(run) {
+    for (const view of all(".gv-tabs ~ .gv-view")) view.hidden = view.dataset.run !== run;
+    for (const tab of all(".gv-tabs button")) tab.setAttribute("aria-pressed", tab.value === run);
+    fitTables();
+    return Promise.all(all(".gv-chart").filter(visible).map(draw));
+  }
+
+  async function choose(tab) {
+    // Every figure on the page follows, and the one that was clicked stays where it is.
+    const top = tab.getBoundingClientRect().top;
+    const hold = () => scrollBy({ top: tab.getBoundingClientRect().top - top, behavior: "instant" });
+    const drawing = select(tab.value);
+    hold();
+    localStorage.setItem(STORED_RUN, tab.value);
+    await drawing;
+    hold();
+  }
+
+  for (const group of all(".gv-views")) {
+    const views = all(".gv-view[data-run]", group);
+    if (views.length < 2) continue;
     const bar = Object.assign(document.createElement("div"), { className: "gv-tabs" });
     for (const view of views) {
-      const label = view.querySelector(".gv-label");
-      view.dataset.run = label.textContent.split(":")[0];
-      if (views.length === 1) continue;
-      view.tab = Object.assign(document.createElement("button"), { textContent: label.textContent });
-      view.tab.addEventListener("click", () => {
-        // Every figure on the page follows, and the one that was clicked stays where it is.
-        const top = bar.getBoundingClientRect().top;
-        groups.forEach((each) => select(each, view.dataset.run));
-        const hold = () => scrollBy({ top: bar.getBoundingClientRect().top - top, behavior: "instant" });
-        hold();
-        setTimeout(hold, 0);
-      });
-      bar.append(view.tab);
-      label.remove();
+      const label = view.querySelector(".gv-label").textContent;
+      const tab = Object.assign(document.createElement("button"), { textContent: label, value: view.dataset.run });
+      tab.addEventListener("click", () => choose(tab));
+      bar.append(tab);
     }
     views[0].before(bar);
-    select(group, views[0].dataset.run);
+  }
+
+  // A page that was run with the reader's own values opens on that run, whatever was chosen elsewhere.
+  const readersOwn = document.querySelector(".gv-tabs + .gv-view[data-run=own]");
+  select(readersOwn ? "own" : (localStorage.getItem(STORED_RUN) ?? "recorded")).then(() => {
+    // Drawing moves the text down, away from the place that a link asked for.
+    if (document.querySelector(".gv-chart")) document.querySelector(":target")?.scrollIntoView({ behavior: "instant" });
+  });
+
+  // Search excerpts come from the prose alone.
+
+  if (typeof Search !== "undefined") {
+    const textOf = Search.htmlToText;
+    Search.htmlToText = (html, anchor) => {
+      const page = new DOMParser().parseFromString(html, "text/html");
+      const debris = ".cell_input, .gv-chart, .gv-label, .gv-download, .gv-offer, .math, [hidden], summary";
+      for (const element of all(`${debris}, #jb-print-docs-body, .header-article-items`, page)) element.remove();
+      return textOf(page.documentElement.outerHTML, anchor);
+    };
   }
 });

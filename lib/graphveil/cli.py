@@ -11,7 +11,7 @@ from typing import Annotated
 
 import typer
 
-from graphveil.paths import data_folder, store_folder
+from graphveil.paths import data_folder, project_root, store_folder
 from graphveil.release import commands
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -95,6 +95,19 @@ def render(
     from graphveil.report.page import render_page
 
     typer.echo(render_page(notebook, out or notebook.with_name(f"{notebook.stem}_html")))
+
+
+@app.command()
+def pdf() -> None:
+    """Print the built book's study as a paper, _build/graphveil.pdf."""
+    try:
+        from graphveil.report.paper import write_paper
+    except ModuleNotFoundError:
+        raise ValueError("the PDF needs two more packages: pip install playwright pypdf") from None
+
+    build = project_root() / "_build"
+    write_paper(build / "html", build / "graphveil.pdf")
+    typer.echo(build / "graphveil.pdf")
 
 
 def main() -> None:

@@ -23,9 +23,10 @@ def book_root() -> Path:
 
 
 def user_file(name: str) -> Path:
-    """A file named in parameters: relative to the working folder if it is there, else to the project's root."""
+    """A file named in parameters: relative to the working folder if it is there, else to the book's root."""
     path = Path(name).expanduser()
-    return path if path.exists() else project_root() / path
+    places = [path, book_root() / path]
+    return next((place for place in places if place.exists()), project_root() / path)
 
 
 def _has_book(folder: Path) -> bool:

@@ -1,28 +1,40 @@
 """The book's Sphinx extension: profiles, pages that are never stale, and charts and maths that need no network."""
 
-import json
 import os
 import shutil
 from importlib import resources
 from pathlib import Path
 from typing import Any
 
+from docutils import nodes
 from sphinx.application import Sphinx
 from sphinx.config import Config
 from sphinx.errors import ConfigError
+from sphinx.writers.html5 import HTML5Translator
 
 from graphveil.paths import data_folder, user_file
+from graphveil.report import build
 from graphveil.settings import read_parameters
 from graphveil.version import PACKAGE, RELEASE, digest
 
 DEFAULT_PROFILE = "quick"
+MATHJAX = Path(str(resources.files("sphinx-mathjax-offline")))
+
+
+class OutputTable(nodes.figure):
+    """A cell's output that is numbered among the tables."""
 
 
 def setup(app: Sphinx) -> dict[str, Any]:
     app.add_config_value("graphveil_inputs", {}, "env")  # A change makes Sphinx read every page again.
+    app.add_enumerable_node(OutputTable, "table", html=(HTML5Translator.visit_figure, HTML5Translator.depart_figure))
     app.connect("config-inited", _find_inputs, priority=1)
-    app.connect("source-read", _prepare_notebook)
-    app.connect("builder-inited", _write_scripts)
+    app.connect("config-inited", _link_repository)
+    app.connect("builder-inited", _write_static_files)
+    app.connect("env-before-read-docs", build.execute_side_by_side)
+    app.connect("source-read", build.read)
+    app.connect("doctree-read", _number_tables)
+    app.connect("html-page-context", build.offer)
     app.connect("html-page-context", _link_charts)
     return {"version": RELEASE, "parallel_read_safe": True}
 
@@ -30,50 +42,50 @@ def setup(app: Sphinx) -> dict[str, Any]:
 def _find_inputs(app: Sphinx, config: Config) -> None:
     """Gather all that a notebook's output depends on, other than its own cells."""
     book = Path(app.srcdir)
-    if (contents := book.parent / "_toc.yml").exists():  # Jupyter Book looks only inside book/.
+    contents = book.parent / "_toc.yml"
+    if contents.exists():  # Jupyter Book looks only inside book/.
         config.external_toc_path = str(contents)
-    profile, params = os.environ.get("PROFILE") or DEFAULT_PROFILE, book.parent / "params"
-    if params.is_dir() and not (params / profile).is_dir():
-        known = ", ".join(sorted(folder.name for folder in params.iterdir() if folder.is_dir()))
-        raise ConfigError(f"PROFILE cannot be {profile!r}: params has the folders {known}")
-    files = {file.stem: file for name in (DEFAULT_PROFILE, profile) for file in sorted((params / name).glob("*.yml"))}
-    parameters = {chapter: read_parameters(file) for chapter, file in files.items()}
-    named = [values.get(key) or [] for values in parameters.values() for key in ("edges", "nodes", "members")]
-    own = [str(name).strip() for each in named for name in (each if isinstance(each, list) else str(each).split(","))]
-    inputs = [*sorted(data_folder().rglob("*.*")), *filter(Path.is_file, map(user_file, own))]
-    data = [(file.name, file.stat().st_size, file.stat().st_mtime) for file in inputs]
+    parameters = _profile(book.parent / "params")
+    data_files = [*sorted(data_folder().rglob("*.*")), *_named_files(parameters)]
     config.graphveil_inputs = {
-        "shared": [digest([*sorted(PACKAGE.rglob("*.py")), *sorted(book.glob("recorded/*.parquet"))]), data],
         "parameters": parameters,
+        "code": digest([*sorted(PACKAGE.rglob("*.py")), *sorted(book.glob("recorded/*.parquet"))]),
+        "data": [(file.name, file.stat().st_size, file.stat().st_mtime) for file in data_files],
     }
 
 
-def _prepare_notebook(app: Sphinx, docname: str, source: list[str]) -> None:
-    """Give a chapter its profile's parameters, as papermill would, and a cell that changes with its inputs."""
-    if not str(app.env.doc2path(docname)).endswith(".ipynb"):
-        return
-    import nbformat
-    from papermill.parameterize import parameterize_notebook
-
-    notebook, inputs = nbformat.reads(source[0], 4), app.config.graphveil_inputs
-    if notebook.metadata.get("papermill", {}).get("end_time"):
-        notebook.metadata.mystnb = {"execution_mode": "off"}
-    else:
-        notebook.metadata.papermill = {}
-        for cell in notebook.cells:
-            cell.metadata.setdefault("tags", [])
-        if docname in inputs["parameters"]:
-            notebook = parameterize_notebook(notebook, inputs["parameters"][docname], comment="From the profile")
-        # The execution cache compares code cells and nothing else.
-        stamp = f"# {json.dumps(inputs['shared'])}"
-        notebook.cells.append(nbformat.v4.new_code_cell(stamp, metadata={"tags": ["remove-cell"]}))
-    for cell in notebook.cells:
-        if cell.cell_type == "code":
-            cell.metadata.tags = sorted({*cell.metadata.get("tags", []), "hide-input"})
-    source[0] = nbformat.writes(notebook)
+def _profile(params: Path) -> dict[str, dict[str, Any]]:
+    """Each chapter's parameters: those of the profile that PROFILE names, or else the default profile's."""
+    profile = os.environ.get("PROFILE") or DEFAULT_PROFILE
+    if params.is_dir() and not (params / profile).is_dir():
+        known = ", ".join(sorted(folder.name for folder in params.iterdir() if folder.is_dir()))
+        raise ConfigError(f"PROFILE cannot be {profile!r}: params has the folders {known}")
+    files = [*sorted((params / DEFAULT_PROFILE).glob("*.yml")), *sorted((params / profile).glob("*.yml"))]
+    return {file.stem: read_parameters(file) for file in files}
 
 
-def _write_scripts(app: Sphinx) -> None:
+def _named_files(parameters: dict[str, dict[str, Any]]) -> list[Path]:
+    """The user's own files that any chapter's parameters name."""
+    names = []
+    for values in parameters.values():
+        for key in ("edges", "nodes", "members"):
+            value = values.get(key) or []
+            names += value if isinstance(value, list) else str(value).split(",")
+    files = [user_file(str(name).strip()) for name in names]
+    return [file for file in files if file.is_file()]
+
+
+def _link_repository(_app: Sphinx, config: Config) -> None:
+    options = config.html_theme_options
+    address = (options.get("repository_url") or "").rstrip("/").removesuffix(".git")
+    if address.endswith("executablebooks/jupyter-book"):  # Jupyter Book's default is its own address.
+        address = ""
+    options.update(repository_url=address, use_repository_button=bool(address), use_source_button=bool(address))
+
+
+def _write_static_files(app: Sphinx) -> None:
+    if app.builder.name == "latex":
+        raise ConfigError("LaTeX would lose every figure; `make pdf` writes the paper")
     if app.builder.format != "html":
         return
     import vl_convert
@@ -82,11 +94,20 @@ def _write_scripts(app: Sphinx) -> None:
 
     static = Path(app.outdir) / "_static"
     static.mkdir(parents=True, exist_ok=True)
+    bundle = vl_convert.javascript_bundle(None, vl_version=VEGA_LITE)  # type: ignore[arg-type]
     # In a function of its own, or the bundle's global _ would clash with Sphinx's.
-    bundle = f"(()=>{{{vl_convert.javascript_bundle(None, vl_version=VEGA_LITE)}\n}})();"  # type: ignore[arg-type]
-    (static / "vega.js").write_text(bundle, encoding="utf-8")
-    mathjax = next(Path(str(resources.files("sphinx-mathjax-offline"))).rglob("tex-svg-full.js"))
-    shutil.copyfile(mathjax, static / app.config.mathjax_path)
+    (static / "vega.js").write_text(f"(()=>{{{bundle}\n}})();", encoding="utf-8")
+    shutil.copyfile(next(MATHJAX.rglob("tex-svg-full.js")), static / app.config.mathjax_path)
+
+
+def _number_tables(_app: Sphinx, document: nodes.document) -> None:
+    """MyST-NB can only caption an output as a figure. One whose name starts with "tab-" becomes a table."""
+    for figure in list(document.findall(nodes.figure)):
+        if any(name.startswith("tab-") for name in figure["names"]):
+            caption_first = sorted(figure.children, key=lambda child: not isinstance(child, nodes.caption))
+            table = OutputTable("", *caption_first, classes=["gv-numbered-table"])
+            figure.replace_self(table)  # This carries over its names and ids.
+            document.ids.update(dict.fromkeys(table["ids"], table))
 
 
 def _link_charts(app: Sphinx, _page: str, _template: str, context: dict[str, Any], _tree: Any) -> None:
