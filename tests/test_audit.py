@@ -1,12 +1,21 @@
 import itertools
 
+import networkx as nx
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from test_disperse import planted
 
 import graphveil as gv
-from graphveil.exposure import adversaries, traces
-from graphveil.exposure.adversaries import _collapsed
+from graphveil.detection import DETECTORS
+from graphveil.exposure import audit as auditing
+from graphveil.exposure import blind, statistics, traces
+from graphveil.exposure.blind import is_collapsed
+from graphveil.exposure.briefing import recipe_of, suspected_methods
+from graphveil.exposure.scoring import interval
+from graphveil.hiding import METHODS
+from graphveil.measures.wedges import wedges
 from graphveil.studies import limits
 from graphveil.studies.registry import start_run
 
@@ -25,8 +34,8 @@ def cliques(scale=1):
 @pytest.mark.parametrize("graph", [cliques(), cliques(1000), gv.Graph(cliques().edges)], ids=["1", "1000", "bare"])
 def test_every_clusterer_recovers_bridged_cliques(graph):
     result = gv.audit(graph, range(10), repeats=2)
-    clusterers = result.table.query("kind != 'trace'")
-    assert len(clusterers) == 6 + (graph.features is not None)
+    clusterers = result.table.query("tier == 'blind' and kind != 'trace'").drop("leiden_finest")
+    assert len(clusterers) == (10 if graph.features is None else 15)
     assert (clusterers["before"] == 1).all()
     assert (clusterers["chance"] < 0.5).all()
     assert result.table["after"].equals(result.table["before"])
@@ -34,23 +43,118 @@ def test_every_clusterer_recovers_bridged_cliques(graph):
     assert result.cost.ecs_outside == 1
 
 
-def test_it_catches_fcom_dice_and_finds_less_of_disperse():
+def test_it_catches_fcom_dice_and_disperse_by_what_each_leaves():
     graph = planted()
     theirs, ours = (
-        gv.audit(graph, GROUP, method(graph, GROUP, 1, seed=0), **QUICK) for method in (gv.fcom_dice, gv.disperse)
+        gv.audit(graph, GROUP, method(graph, GROUP, 1, seed=0), method=method, **QUICK)
+        for method in (gv.fcom_dice, gv.disperse)
     )
     assert theirs.before == ours.before == 1
     assert theirs.table.loc["duplicates", "after"] > 0.8
-    assert ours.table.query("kind != 'trace'")["after"].max() < 0.35
-    assert ours.chance < ours.after < theirs.after - 0.2
-    assert ours.table.loc[ours.strongest, "after"] == ours.after
+    assert ours.table.loc[["leiden", "louvain", "infomap", "dmon", "mincut", "diffpool"], "after"].max() < 0.35
+    assert ours.tiers.loc["method", "after"] > 0.8
+    assert ours.table.loc[ours.strongest, "after"] == ours.after == ours.tiers["after"].max()
+    assert (ours.tiers["low"] <= ours.tiers["after"]).all()
+    assert ours.risk.index.tolist() == GROUP.tolist()
+    assert ours.risk.max() == ours.after
+
+
+def test_redrawn_members_are_hard_to_find_and_omitted_ones_reach_the_bound():
+    graph = planted()
+    redrawn = gv.audit(graph, GROUP, gv.redraw(graph, GROUP, 1, seed=0), method="redraw", **QUICK)
+    omitted = gv.audit(graph, GROUP, gv.omit(graph, GROUP, 1, seed=0), method="omit", **QUICK)
+    assert redrawn.after < 0.35
+    assert omitted.tiers.loc["method", "after"] == pytest.approx(2 / 3)
+
+
+def test_known_members_lead_to_a_group_that_only_an_attribute_marks():
+    graph, random = planted(), np.random.default_rng(0)
+    group = random.choice(300, 40, replace=False)
+    features = random.random((300, 200)) < 0.1
+    features[:, 7] = np.isin(np.arange(300), group)
+    result = gv.audit(graph.with_features(features), group, **QUICK)
+    assert result.tiers.loc["blind", "after"] < 0.7 < 0.9 < result.tiers.loc["members", "after"]
+    assert result.table.loc["pagerank_tenth", "after"] < 0.4
+    assert result.tiers.loc["method"].isna().all()
+
+
+def test_an_unrelated_column_does_not_blind_the_gnns():
+    age = np.random.default_rng(0).integers(20, 70, (40, 1))
+    table = gv.audit(cliques().with_features(age), range(10), **QUICK).table
+    assert (table.loc[["dmon_edges", "mincut_edges", "diffpool_edges"], "after"] == 1).all()
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "suspects", "told"),
+    [
+        ("dice", {"budget": 0.5}, ["dice", "fcom_dice", "disperse", "safeness", "modularity"], (0.5, 0, False)),
+        ("redraw", {"decoys": 2}, ["redraw", "omit"], (None, 2, True)),
+        ("omit", {"decoys": 0}, ["redraw", "omit"], (None, 0, True)),
+    ],
+)
+def test_the_method_and_its_settings_are_read_off_the_edits(name, options, suspects, told):
+    graph = planted()
+    edits = METHODS[name](graph, GROUP, seed=0, **options)
+    assert [method.name for method in suspected_methods(graph, GROUP, edits)] == suspects
+    recipe = recipe_of(graph, GROUP, edits, METHODS[name], None, None)
+    assert (recipe.decoys, recipe.changes_rows) == told[1:]
+    assert told[0] is None or recipe.budget == pytest.approx(told[0], abs=0.01)
+
+
+def test_a_method_that_cannot_be_imitated_is_a_blind_spot():
+    def secret(graph, target, budget, seed):
+        raise ValueError("not for this group")
+
+    graph = cliques()
+    result = gv.audit(graph, range(10), gv.dice(graph, range(10), 1, seed=0), method=secret, **QUICK)
+    assert "trained_on_secret" in result.failed
+    assert result.blind_spots == ["method"]
+
+
+def test_a_new_detector_gets_its_row_on_a_graph_already_audited(monkeypatch):
+    def tens(graph, k, seed):
+        assert graph.communities is None
+        return np.arange(graph.n_nodes) // 10
+
+    graph = cliques()
+    assert "tens" not in gv.audit(graph, range(10), **QUICK).table.index
+    assert gv.audit(graph, range(10), detectors=[tens], **QUICK).table.loc["tens", "after"] == 1
+    monkeypatch.setitem(DETECTORS, "registered", gv.Detector(tens, kind="edges"))
+    assert gv.audit(graph, range(5), **QUICK).table.loc["registered", "after"] == pytest.approx(2 / 3)
+
+
+def test_in_a_large_graph_the_detectors_find_the_group_in_its_vicinity(monkeypatch):
+    monkeypatch.setattr(statistics, "LARGE_FROM", 100)
+    monkeypatch.setattr(auditing, "VICINITY", 120)
+    monkeypatch.setattr(auditing, "VICINITY_PER_MEMBER", 1)
+    table = gv.audit(planted(), GROUP + 50, **QUICK).table
+    assert (table.loc[["leiden", "infomap", "dmon"], "after"] > 0.9).all()
+
+
+@given(st.floats(0, 1), st.integers(1, 10_000), st.floats(0, 0.5))
+def test_an_interval_holds_its_estimate_and_stays_in_range(f1, size, error):
+    low, high = interval(f1, size, error)
+    assert 0 <= low <= f1 <= high <= 1
+    assert low < high
+
+
+def test_wedges_agree_with_matrix_products():
+    graph = gv.Graph.from_networkx(nx.gnp_random_graph(40, 0.2, seed=0))
+    found, adjacency = wedges(graph), graph.to_scipy().toarray()
+    paths = adjacency @ adjacency * (1 - np.eye(40))
+    assert np.array_equal(found.common, paths[found.ends])
+    assert np.array_equal(found.squares, (paths * (paths - 1) / 2).sum(axis=1))
+    similarity = paths * (1 - adjacency) / np.sqrt(np.outer(graph.degrees, graph.degrees))
+    assert np.allclose(np.sort(found.similarity), np.sort(similarity)[:, -3:])
 
 
 def test_an_edited_graph_stands_for_its_edits_and_the_cost_is_counted():
     graph = cliques()
     edits = gv.Edits(np.array([[0, 1], [0, 2], [1, 25]]), np.array([False, False, True]))
     edited = graph.apply(edits).with_features(np.vstack([graph.features[:39], np.ones(4)]))
-    direct, replayed = (gv.audit(graph, range(10), each, **QUICK) for each in (edited, graph.edits_to(edited)))
+    direct, replayed = (
+        gv.audit(graph, range(10), each, method="dice", **QUICK) for each in (edited, graph.edits_to(edited))
+    )
     assert direct.table.equals(replayed.table)
     assert direct.cost[:5] == pytest.approx((2, 1, 1, 3 / 10, 2 / 40))
     assert direct.cost.modularity_after == pytest.approx(gv.modularity(edited))
@@ -58,7 +162,8 @@ def test_an_edited_graph_stands_for_its_edits_and_the_cost_is_counted():
 
 def test_a_detector_that_the_edit_breaks_keeps_its_earlier_score():
     graph = cliques()
-    result = gv.audit(graph, range(10), gv.Graph(list(itertools.combinations(range(40), 2)), graph.features), **QUICK)
+    complete = gv.Graph(list(itertools.combinations(range(40), 2)), graph.features)
+    result = gv.audit(graph, range(10), complete, method="dice", **QUICK)
     assert result.table.loc[["leiden", "infomap"], "failed"].all()
     assert (result.table.loc[["leiden", "infomap"], "after"] == 1).all()
     assert not result.table.loc["kmeans", "failed"]
@@ -66,7 +171,7 @@ def test_a_detector_that_the_edit_breaks_keeps_its_earlier_score():
 
 def test_a_graph_without_edges_has_a_finite_exposure():
     result = gv.audit(gv.Graph([], n_nodes=8), [0, 1], **QUICK)
-    assert result.table.loc[list(adversaries.GNNS), "failed"].all()
+    assert "gnn" in result.blind_spots
     assert 0 < result.after < 1
 
 
@@ -75,8 +180,8 @@ def test_the_ranking_agrees_with_single_audits_and_detects_once(monkeypatch):
     graph = graph.apply(gv.disperse(graph, GROUP, 1, seed=0))
     ranking = gv.rank_exposure(graph, **QUICK)
     assert ranking.index[-1] == 0
-    monkeypatch.delattr(adversaries, "cluster")
-    assert gv.audit(graph, GROUP, **QUICK).before == ranking.loc[0, "exposure"]
+    monkeypatch.delattr(blind, "positions")
+    assert gv.audit(graph, GROUP, **QUICK).tiers.loc["blind", "before"] == ranking.loc[0, "exposure"]
 
 
 def test_each_check_finds_its_own_trace_and_not_a_clean_group():
@@ -109,6 +214,8 @@ def test_each_check_finds_its_own_trace_and_not_a_clean_group():
         ({"repeats": 0}, "repeats must"),
         ({"seed": -1}, "seed must"),
         ({"edits": 0.5}, "edits must"),
+        ({"method": "dize"}, "no method 'dize'"),
+        ({"method": "redraw", "decoys": -1}, "decoys must"),
         ({"edits": gv.Graph([[0, 1]])}, "same nodes"),
     ],
 )
@@ -132,5 +239,5 @@ def test_the_study_names_a_bad_parameter(tmp_path, wrong):
 
 
 def test_finding_only_a_small_group_is_not_a_collapse():
-    assert not _collapsed(np.repeat([0, 1], [1000, 10]))
-    assert _collapsed(np.repeat([0, 1, 2], [1000, 2, 1]))
+    assert not is_collapsed(np.repeat([0, 1], [1000, 10]))
+    assert is_collapsed(np.repeat([0, 1, 2], [1000, 2, 1]))

@@ -8,9 +8,9 @@ from .detection.dmon import DMoN as DMoN
 from .detection.pooling import DiffPool as DiffPool
 from .detection.pooling import MinCutPool as MinCutPool
 from .edits import Edits as Edits
-from .exposure.audit import Audit as Audit
 from .exposure.audit import audit as audit
 from .exposure.audit import rank_exposure as rank_exposure
+from .exposure.scoring import Audit as Audit
 from .graph import Graph as Graph
 from .hiding.deception import modularity_deception as modularity_deception
 from .hiding.deception import safeness_deception as safeness_deception
@@ -18,6 +18,8 @@ from .hiding.dice import dice as dice
 from .hiding.disperse.method import disperse as disperse
 from .hiding.fcom_dice import fcom_dice as fcom_dice
 from .hiding.method import Method as Method
+from .hiding.redraw import omit as omit
+from .hiding.redraw import redraw as redraw
 from .io.reading import read as read
 from .io.reading import read_network as read_network
 from .measures.deception import deception_score as deception_score

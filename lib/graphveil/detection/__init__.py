@@ -1,8 +1,9 @@
 """Ways to find communities. A line in ``DETECTORS`` offers one to sweeps, audits and parameter files."""
 
+from functools import partial
 from typing import Any
 
-from graphveil.detection import classical, kmeans
+from graphveil.detection import classical, kmeans, repair
 from graphveil.detection.detector import Detector
 from graphveil.detection.dmon import DMoN
 from graphveil.detection.gnn import GNN
@@ -18,6 +19,12 @@ _DIFFPOOL = GNN(DiffPool(**_TUNED), scale=1)
 # What an audit means by DMoN. In a sweep it is the paper's model, which reads the features as they are.
 TUNED_DMON = Detector(GNN(DMoN(orthogonality=0, **_TUNED), scale=1), "DMoN", name="dmon")
 
+
+def _leiden_at(resolution: float) -> Detector:
+    function = classical.OnEdges(partial(classical.leiden, resolution=resolution))
+    return Detector(function, f"Leiden at resolution {resolution}", kind="edges")
+
+
 DETECTORS = Registry(
     Detector,
     {
@@ -25,6 +32,10 @@ DETECTORS = Registry(
         "mincut": Detector(_MINCUT, "MinCutPool"),
         "diffpool": Detector(_DIFFPOOL, "DiffPool"),
         "leiden": Detector(classical.OnEdges(classical.leiden), "Leiden", kind="edges"),
+        "leiden_coarse": _leiden_at(0.6),
+        "leiden_fine": _leiden_at(2.5),
+        "leiden_finest": _leiden_at(6),
+        "repaired_leiden": Detector(repair.repaired_leiden, "Leiden after link prediction", kind="edges"),
         "louvain": Detector(classical.OnEdges(classical.louvain), "Louvain", kind="edges"),
         "infomap": Detector(classical.OnEdges(classical.infomap), "Infomap", kind="edges"),
         "kmeans": Detector(kmeans.kmeans, "k-means", ("features",), kind="features"),

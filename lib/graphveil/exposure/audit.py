@@ -1,70 +1,34 @@
 """The exposure audit: the best F1 with which any adversary recovers a group."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
 from numbers import Integral
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
+from graphveil.detection.consensus import consensus_louvain
+from graphveil.detection.detector import Detector
 from graphveil.edits import Edits
-from graphveil.exposure.adversaries import KINDS, findings
-from graphveil.exposure.cost import Cost, cost_of
-from graphveil.exposure.findings import Clusters, Finding
+from graphveil.exposure import blind
+from graphveil.exposure.adversaries import TRAINED_ON, Attempt, Attempts
+from graphveil.exposure.briefing import is_erased, recipe_of, suspected_methods
+from graphveil.exposure.cost import cost_of
+from graphveil.exposure.findings import Nodes, ranking
+from graphveil.exposure.known_members import pagerank, with_known_members
+from graphveil.exposure.known_method import with_known_method
+from graphveil.exposure.scoring import Audit, chance_draws, recovery, scored
+from graphveil.exposure.statistics import Observed
 from graphveil.graph import Graph, checked_nodes
+from graphveil.hiding import METHODS
 from graphveil.progress import progress_bar
 
-Findings = dict[str, list[Finding]]
-_CHANCE_DRAWS = 20
-_LATEST: WeakKeyDictionary[Graph, tuple[tuple, Findings]] = WeakKeyDictionary()
-
-
-@dataclass(frozen=True, eq=False)
-class Audit:
-    """What :func:`audit` found.
-
-    Attributes:
-        table: a row for each adversary. ``before`` and ``after`` are its mean F1 over the seeds, and
-            ``before_spread`` and ``after_spread`` their standard deviations. ``chance`` is its F1 for a random group
-            of the same size. ``failed`` marks a detector that collapsed or found no structure with every seed, in
-            either graph. Its score is then missing, except that one which failed only after the edit keeps its
-            score from before: breaking a detector is not hiding from it.
-        cost: ``edges_removed``, ``edges_added``, ``feature_rows``; ``degree_shift``, the mean change in a member's
-            degree; ``degree_distance``, between the degree distributions (Kolmogorov–Smirnov);
-            ``modularity_before`` and ``modularity_after``; and ``ecs_outside``, the agreement of the other nodes'
-            communities. The last three are of Leiden's partitions.
-    """
-
-    table: pd.DataFrame
-    cost: Cost
-
-    @property
-    def before(self) -> float:
-        """The exposure of the original graph: the highest F1 of any adversary."""
-        return float(self.table["before"].max())
-
-    @property
-    def after(self) -> float:
-        """The exposure of the edited graph."""
-        return float(self.table["after"].max())
-
-    @property
-    def chance(self) -> float:
-        """The exposure of a random group of the same size, below which no edit can be expected to go."""
-        return float(self.table["chance"].max())
-
-    @property
-    def strongest(self) -> str:
-        """The adversary that does best on the edited graph."""
-        return str(self.table["after"].idxmax())
-
-    def __repr__(self) -> str:
-        summary = (
-            f"exposure {self.before:.2f} before, {self.after:.2f} after ({self.strongest}), {self.chance:.2f} by chance"
-        )
-        cost = ", ".join(f"{name} {round(value, 3)}" for name, value in self.cost._asdict().items())
-        return f"{summary}\n{self.table.round(2).to_string()}\n{cost}"
+# In a large graph the detectors get the nodes nearest to the group: this many, or so many for each member.
+VICINITY, VICINITY_PER_MEMBER = 3000, 10
+KNOWN_DRAWS = 3  # The fewest sets of known members to average over.
 
 
 def audit(
@@ -72,67 +36,87 @@ def audit(
     target: ArrayLike,
     edits: Edits | Graph | None = None,
     *,
+    method: str | Callable[..., Edits] | None = None,
+    budget: float | None = None,
+    decoys: int | None = None,
+    detectors: Sequence[str | Callable[..., Any]] = (),
     seed: int = 0,
     repeats: int = 3,
     restarts: int = 2,
     progress: bool = False,
 ) -> Audit:
-    """Try to recover a group with three GNNs, four other clusterers and seven checks for traces of editing.
+    """Try to recover a group as adversaries would who are blind, who know some members, and who know the method.
 
-    No adversary sees the target or ``graph.communities``. Without features, those that read them are left out, and
-    the GNNs get features made from the edges. A graph's latest findings are kept for as long as the graph is, so
-    auditing other edits or targets on it pays only for what is new.
+    No adversary sees ``graph.communities``. A graph's latest findings are kept for as long as the graph is, so auditing
+    other edits or targets on it pays only for what is new.
 
     Args:
-        edits: the changes to judge, or the graph that they led to. Without any, ``after`` equals ``before``.
+        edits: the changes to judge, or the graph that they led to. Without any, the graph is judged as it stands.
+        method: the name or function of the method that made them. By default, each built-in one that could have. With
+            a method and no edits, ``graph`` is taken to be that method's release.
+        budget, decoys: what the adversary who knows the method is told. By default they are read off the edits, and
+            without edits they are 1 and 3.
+        detectors: functions ``(graph, k, seed) -> labels``, or names, to try besides the registered ones.
         repeats: how many seeds each detector runs with.
-        restarts: fits for each of those seeds, of which a GNN or k-means keeps the one with the least loss.
+        restarts: fits for each of those seeds, of which a GNN keeps the one with the least loss.
     """
-    members = checked_nodes(target, graph.n_nodes)
+    members = np.asarray(checked_nodes(target, graph.n_nodes))
     if len(members) == graph.n_nodes:
         raise ValueError("the target is the whole graph, so there is nobody to hide among")
     if not isinstance(edits, Edits | Graph | None):
         raise ValueError(f"edits must be Edits, the edited Graph or None, not {type(edits).__name__}")
-    changes = graph.edits_to(edits) if isinstance(edits, Graph) else edits
-    edited = graph.apply(changes) if changes is not None and len(changes) + len(changes.nodes) else graph
-    old, new = (_findings(each, seed, repeats, restarts, progress) for each in (graph, edited))
+    effort = _effort(detectors, seed, repeats, restarts)
+    changes = graph.edits_to(edits) if isinstance(edits, Graph) else Edits() if edits is None else edits
+    is_edited = bool(len(changes) or len(changes.nodes))
+    edited = graph.apply(changes) if is_edited else graph
+    if method is not None:
+        methods = [METHODS.resolve(method)] if is_edited or edits is None else []
+    else:
+        methods = suspected_methods(graph, members, changes) if is_edited else []
+    recipes = [recipe_of(graph, members, changes, each, budget, decoys) for each in methods]
 
-    before, after = _scores(old, members), _scores(new, members)
-    table = pd.DataFrame(
-        {
-            "kind": pd.Series(KINDS),
-            "before": before["mean"],
-            "after": after["mean"].fillna(before["mean"]),
-            "before_spread": before["spread"],
-            "after_spread": after["spread"].fillna(before["spread"]),
-            "chance": _chance(new, graph.n_nodes, len(members)),
-            "failed": before["mean"].isna() | after["mean"].isna(),
-        },
-        index=pd.Index([name for name in KINDS if name in old and name in new], name="adversary"),
-    )
-    return Audit(table.astype({"failed": bool}), cost_of(graph, edited, members, _leiden(old), _leiden(new)))
+    with progress_bar(2 + len(methods), "step", show=progress) as bar:
+        old = _inquiry(graph, effort)
+        before = old.attempts(members)
+        bar.update()
+        new = _inquiry(edited, effort)
+        after = new.attempts(members)
+        bar.update()
+        for each, recipe in zip(methods, recipes, strict=True):
+            after[TRAINED_ON + each.name] = with_known_method(new.observed, each, recipe, seed)
+            bar.update()
+
+    cost = cost_of(graph, edited, members, old.observed.communities, new.observed.communities)
+    return scored(before, after, members, graph.n_nodes, cost, is_erased(graph, members, changes))
 
 
 def rank_exposure(
-    graph: Graph, *, seed: int = 0, repeats: int = 3, restarts: int = 2, progress: bool = False
+    graph: Graph,
+    *,
+    detectors: Sequence[str | Callable[..., Any]] = (),
+    seed: int = 0,
+    repeats: int = 3,
+    restarts: int = 2,
+    progress: bool = False,
 ) -> pd.DataFrame:
-    """The graph's communities, most exposed first, from one run of the adversaries. See :func:`audit`.
+    """The graph's communities, most exposed first, from one run of the blind adversaries. See :func:`audit`.
 
     The columns are ``size``, ``exposure``, the ``strongest`` adversary, ``chance``, and each adversary's F1. A graph
-    without communities gets those of :func:`consensus_louvain`, which are exposed almost by definition.
+    without communities gets those of :func:`consensus_louvain`, which are exposed almost by definition. Informed
+    adversaries are not tried, so a low score here does not show that a community is hidden.
     """
-    from graphveil.detection.consensus import consensus_louvain
-
-    found = _findings(graph, seed, repeats, restarts, progress)
+    with progress_bar(1, "step", show=progress) as bar:
+        found = _inquiry(graph, _effort(detectors, seed, repeats, restarts)).blind_attempts()
+        bar.update()
     if graph.communities is None:
         graph = graph.with_communities(consensus_louvain(graph))
     sizes = np.bincount(graph.membership)
     groups = np.split(np.argsort(graph.membership, kind="stable"), sizes.cumsum()[:-1])
     scores = pd.DataFrame(
-        [{name: _recovery(found[name], members)[0] for name in KINDS if name in found} for members in groups],
+        [{name: recovery(attempt, members)[0] for name, attempt in found.items()} for members in groups],
         index=pd.Index(graph.labels, name="community"),
     )
-    chance = {size: _chance(found, graph.n_nodes, size).max() for size in set(sizes.tolist())}
+    chance = {size: chance_draws(found, graph.n_nodes, size).max(axis=1).mean() for size in set(sizes.tolist())}
     overall = {
         "size": sizes,
         "exposure": scores.max(axis=1),
@@ -142,36 +126,68 @@ def rank_exposure(
     return pd.DataFrame(overall).join(scores).sort_values(["exposure", "size"], ascending=False)
 
 
-def _findings(graph: Graph, seed: int, repeats: int, restarts: int, progress: bool) -> Findings:
+@dataclass(frozen=True)
+class _Effort:
+    """Two efforts are equal if they give the same findings."""
+
+    detectors: list[Detector] = field(compare=False)
+    versions: tuple[tuple[str, str, str], ...]
+    seed: int
+    repeats: int
+    restarts: int
+
+
+def _effort(detectors: Any, seed: int, repeats: int, restarts: int) -> _Effort:
     for name, value, least in (("seed", seed, 0), ("repeats", repeats, 1), ("restarts", restarts, 1)):
         if not isinstance(value, Integral) or value < least:
             raise ValueError(f"{name} must be a whole number from {least} up, not {value!r}")
-    if graph not in _LATEST or _LATEST[graph][0] != (seed, repeats, restarts):
-        found = {}
-        with progress_bar(len(KINDS), "adversary", show=progress) as bar:
-            for name, runs in findings(graph, seed, repeats, restarts):
-                found[name] = runs
-                bar.update()
-            bar.total = bar.n
-        _LATEST[graph] = (seed, repeats, restarts), found
-    return _LATEST[graph][1]
+    is_one = isinstance(detectors, str) or callable(detectors)
+    records = blind.detectors_with([detectors] if is_one else detectors)
+    versions = tuple((each.name, each.kind, each.source_hash) for each in records)
+    return _Effort(records, versions, int(seed), int(repeats), int(restarts))
 
 
-def _recovery(runs: list[Finding], members: NDArray[np.int64]) -> tuple[float, float]:
-    """The mean and spread of the runs that did not fail."""
-    scores = [run.recovery(members) for run in runs if not run.failed]
-    return (float(np.mean(scores)), float(np.std(scores, ddof=len(scores) > 1))) if scores else (np.nan, np.nan)
+class _Inquiry:
+    """The adversaries' work on one graph, each part of which is done once."""
+
+    def __init__(self, graph: Graph, effort: _Effort) -> None:
+        self.effort = effort
+        self.observed = Observed(graph, effort.seed)
+        self.seeds = np.random.default_rng(effort.seed).integers(2**31, size=(effort.repeats, effort.restarts))
+        self.done: dict[tuple, Attempts] = {}
+
+    def attempts(self, members: Nodes) -> Attempts:
+        """Those of the blind adversaries, and of those who know some members."""
+        draws = max(KNOWN_DRAWS, self.effort.repeats)
+        informed = with_known_members(self.observed, members, self.effort.seed, draws)
+        return self.blind_attempts(members) | self._once(("members", members.tobytes()), informed)
+
+    def blind_attempts(self, members: Nodes | None = None) -> Attempts:
+        graph = self.observed.graph
+        if members is not None and self.observed.is_large:
+            nearby = blind.clusterings_within(graph, self._vicinity(members), self.effort.detectors, self.seeds)
+            clusterings = self._once(("vicinity", members.tobytes()), nearby)
+        else:
+            clusterings = self._once(("whole",), blind.clusterings(graph, self.effort.detectors, self.seeds))
+        return clusterings | self._once(("traces",), blind.trace_checks(self.observed))
+
+    def _vicinity(self, members: Nodes) -> Nodes:
+        nearness = pagerank(self.observed, members) / np.maximum(self.observed.graph.degrees, 1)
+        nearness[members] = np.inf
+        return np.sort(ranking(nearness)[: max(VICINITY, VICINITY_PER_MEMBER * len(members))])
+
+    def _once(self, key: tuple, work: Iterable[tuple[str, Attempt]]) -> Attempts:
+        """``work`` is a generator, so it costs nothing unless it is needed."""
+        if key not in self.done:
+            self.done[key] = dict(work)
+        return self.done[key]
 
 
-def _scores(found: Findings, members: NDArray[np.int64]) -> pd.DataFrame:
-    return pd.DataFrame([_recovery(runs, members) for runs in found.values()], list(found), ["mean", "spread"])
+_LATEST: WeakKeyDictionary[Graph, _Inquiry] = WeakKeyDictionary()
 
 
-def _chance(found: Findings, n: int, size: int) -> pd.Series:
-    random = np.random.default_rng(0)
-    groups = [random.choice(n, size, replace=False) for _ in range(_CHANCE_DRAWS)]
-    return pd.Series({name: np.mean([_recovery(runs, group)[0] for group in groups]) for name, runs in found.items()})
-
-
-def _leiden(found: Findings) -> list[NDArray]:
-    return [run.labels for run in found["leiden"] if isinstance(run, Clusters)]
+def _inquiry(graph: Graph, effort: _Effort) -> _Inquiry:
+    inquiry = _LATEST.get(graph)
+    if inquiry is None or inquiry.effort != effort:
+        inquiry = _LATEST[graph] = _Inquiry(graph, effort)
+    return inquiry

@@ -22,22 +22,19 @@ class Cost(NamedTuple):
     ecs_outside: float  # How well Leiden's partitions of the other nodes agree, before and after.
 
 
-def cost_of(before: Graph, after: Graph, members: NDArray[np.int64], old: list[NDArray], new: list[NDArray]) -> Cost:
-    """``old`` and ``new`` are partitions of the two graphs, paired by seed."""
-    edits, outside = before.edits_to(after), np.delete(np.arange(before.n_nodes), members)
+def cost_of(before: Graph, after: Graph, members: NDArray[np.int64], old: NDArray, new: NDArray) -> Cost:
+    """``old`` and ``new`` are partitions of the two graphs."""
+    edits = before.edits_to(after)
+    outside = np.delete(np.arange(before.n_nodes), members)
     top = max(before.degrees.max(), after.degrees.max()) + 1
     gap = np.bincount(before.degrees, minlength=top) - np.bincount(after.degrees, minlength=top)
-
-    def mean_modularity(graph: Graph, partitions: list[NDArray]) -> float:
-        return float(np.mean([modularity(graph, labels) for labels in partitions])) if graph.n_edges else np.nan
-
     return Cost(
         edges_removed=len(edits.removed),
         edges_added=len(edits.added),
         feature_rows=len(edits.nodes),
         degree_shift=float(np.abs(after.degrees - before.degrees)[members].mean()),
         degree_distance=float(np.abs(gap.cumsum()).max() / before.n_nodes),
-        modularity_before=mean_modularity(before, old),
-        modularity_after=mean_modularity(after, new),
-        ecs_outside=float(np.mean([ecs(a[outside], b[outside]) for a, b in zip(old, new, strict=True)])),
+        modularity_before=modularity(before, old) if before.n_edges else np.nan,
+        modularity_after=modularity(after, new) if after.n_edges else np.nan,
+        ecs_outside=ecs(old[outside], new[outside]),
     )

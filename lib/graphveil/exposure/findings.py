@@ -1,10 +1,12 @@
-"""What an adversary makes of a graph, without knowing the target; and the F1 with which that recovers one."""
+"""What an adversary makes of a graph, and the F1 with which that recovers a group."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
+
+Nodes = NDArray[np.int64]
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,28 +24,50 @@ class Clusters:
     def sizes(self) -> NDArray[np.int64]:
         return np.bincount(self.labels)
 
-    def recovery(self, members: NDArray[np.int64]) -> float:
+    def recovery(self, members: Nodes) -> float:
+        return self.best_guess(members)[0]
+
+    def best_guess(self, members: Nodes) -> tuple[float, Nodes]:
+        """The F1, and the members that it names."""
         clusters, shared = np.unique(self.labels[members], return_counts=True)
-        return float((2 * shared / (self.sizes[clusters] + len(members))).max())
+        scores = 2 * shared / (self.sizes[clusters] + len(members))
+        return float(scores.max()), members[self.labels[members] == clusters[scores.argmax()]]
 
 
 @dataclass(frozen=True, eq=False)
 class Suspects:
-    """Lists of nodes, most suspect first, scored by the best one.
+    """Lists of nodes, most suspect first, scored by the best one on the members that were not ``known`` already.
 
-    A list is cut to the target's size, which the adversary is assumed to know, unless ``whole`` is set.
+    A list is cut to the number of those, which the adversary is assumed to know, unless ``whole`` is set.
 
     >>> Suspects([np.array([4, 0, 1])]).recovery(np.array([0, 1]))
     0.5
     """
 
-    lists: list[NDArray[np.int64]]
+    lists: list[Nodes]
     whole: bool = False
-    failed = False
+    known: Nodes = field(default_factory=lambda: np.empty(0, np.int64))
+    failed: bool = False
 
-    def recovery(self, members: NDArray[np.int64]) -> float:
-        flagged = (nodes if self.whole else nodes[: len(members)] for nodes in self.lists)
-        return max(2 * int(np.isin(nodes, members).sum()) / (len(nodes) + len(members)) for nodes in flagged)
+    def recovery(self, members: Nodes) -> float:
+        return self.best_guess(members)[0]
+
+    def best_guess(self, members: Nodes) -> tuple[float, Nodes]:
+        """The F1, and the members that it names."""
+        sought = np.setdiff1d(members, self.known) if len(self.known) else members
+        guesses = []
+        for nodes in self.lists:
+            flagged = nodes if self.whole else nodes[: len(sought)]
+            named = flagged[np.isin(flagged, sought)]
+            guesses.append((2 * len(named) / max(len(flagged) + len(sought), 1), named))
+        return max(guesses, key=lambda guess: guess[0])
 
 
 Finding = Clusters | Suspects
+
+
+def ranking(scores: NDArray) -> Nodes:
+    """The nodes by falling score, without those whose score is NaN. Ties are shuffled: numbering is no evidence."""
+    shuffled = np.random.default_rng(0).permutation(len(scores))
+    order = shuffled[np.argsort(-scores[shuffled], kind="stable")]
+    return order[: np.count_nonzero(~np.isnan(scores))]

@@ -5,11 +5,12 @@ from numpy.typing import NDArray
 from sklearn.metrics import pairwise_distances_argmin_min
 from sklearn.neighbors import NearestNeighbors
 
-from graphveil.exposure.findings import Suspects
+from graphveil.exposure.findings import Suspects, ranking
 from graphveil.graph import Graph
 from graphveil.measures.likeness import row_hash, unlikeness
+from graphveil.measures.wedges import wedges
 
-_BLOCK = 8192  # Rows that are compared with each other, and edges whose triangles are counted, at a time.
+_BLOCK = 8192  # Rows that are compared with each other at a time.
 
 
 def duplicates(features: NDArray) -> Suspects:
@@ -22,11 +23,16 @@ def duplicates(features: NDArray) -> Suspects:
 
 
 def near_duplicates(reduced: NDArray, clusters: NDArray) -> Suspects:
-    """Nodes with another row very near. A large graph is searched in blocks that follow the feature ``clusters``."""
+    """Nodes with another row very near."""
+    return _ranked(-nearest_row(reduced, clusters))
+
+
+def nearest_row(reduced: NDArray, clusters: NDArray) -> NDArray[np.float64]:
+    """Each row's distance to the nearest other. A large graph is searched in blocks that follow the ``clusters``."""
     distance = np.empty(len(reduced))
     for block in np.array_split(np.argsort(clusters, kind="stable"), -(-len(reduced) // _BLOCK)):
         distance[block] = NearestNeighbors(n_neighbors=1, algorithm="brute").fit(reduced[block]).kneighbors()[0][:, 0]
-    return _ranked(-distance)
+    return distance
 
 
 def near_centroids(reduced: NDArray, partitions: list[NDArray]) -> Suspects:
@@ -64,16 +70,11 @@ def odd_degrees(graph: Graph) -> Suspects:
 
 def open_edges(graph: Graph) -> Suspects:
     """Nodes with the most edges that close no triangle, as a count or as a share of their edges."""
-    adjacency, count = graph.to_scipy(), np.zeros(graph.n_nodes)
-    for start in range(0, graph.n_edges, _BLOCK):
-        edges = graph.edges[start : start + _BLOCK]
-        np.add.at(count, edges[(adjacency[edges[:, 0]] * adjacency[edges[:, 1]]).sum(axis=1) == 0], 1)
+    found = wedges(graph)
+    count = np.bincount(found.ends[0], found.common == 0, graph.n_nodes).astype(float)
     count[count == 0] = np.nan
     return _ranked(count, count / np.maximum(graph.degrees, 1))
 
 
 def _ranked(*scores: NDArray) -> Suspects:
-    """The nodes by each falling score, without those that have none. Ties are shuffled: numbering is no evidence."""
-    shuffled = np.random.default_rng(0).permutation(len(scores[0]))
-    orders = (shuffled[np.argsort(-score[shuffled], kind="stable")] for score in scores)
-    return Suspects([order[: np.count_nonzero(~np.isnan(score))] for order, score in zip(orders, scores, strict=True)])
+    return Suspects([ranking(each) for each in scores])

@@ -5,7 +5,7 @@ from typing import Any
 import altair as alt
 import pandas as pd
 
-from graphveil.exposure.adversaries import KINDS
+from graphveil.detection import DETECTORS
 from graphveil.report import charts, views
 from graphveil.report import statistics as stats
 from graphveil.report.chapter import Chapter, Source, recorded_run, results_of
@@ -57,7 +57,7 @@ def screen_table(trials: pd.DataFrame) -> pd.DataFrame:
 
 def adversary_grid(trials: pd.DataFrame) -> Any:
     shown = trials[trials["budget"].isin([0, trials["budget"].max()])]
-    scores = ["exposure", *(key for key in KINDS if key in shown), "chance"]
+    scores = ["exposure", *(key for key in DETECTORS if key in shown), "chance"]
     table = stats.means(shown, ["network", "method"], scores).dropna(subset="value")
     table = table.assign(
         panel=table["network"].map(name),

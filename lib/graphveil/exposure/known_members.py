@@ -1,0 +1,95 @@
+"""Adversaries who know a few members and look for the rest: by personalised PageRank, and by a random forest."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.ensemble import ExtraTreesClassifier
+
+from graphveil.detection.features import has_features, positions, prepared
+from graphveil.exposure.adversaries import Attempt
+from graphveil.exposure.findings import Finding, Nodes, Suspects, ranking
+from graphveil.exposure.statistics import Observed
+
+DAMPING = 0.85
+WALK_STEPS = 12  # Longer walks add 14% of the mass, spread almost evenly.
+TREES = 40
+UNLABELLED = 1000  # Random nodes that stand for the outsiders in training.
+TELLING_COLUMNS = 32  # Of a wide table, the forest reads those in which the known members differ most from the rest.
+SHORTLIST = 20_000  # In a larger graph, the forest scores only the nodes that lean most the known members' way.
+
+
+def with_known_members(observed: Observed, members: Nodes, seed: int, draws: int) -> Iterator[tuple[str, Attempt]]:
+    """Each adversary is told three members or, if that is more, a tenth; in each of ``draws`` runs, other ones."""
+    random = np.random.default_rng(seed)
+    counts = {"three": min(3, len(members) - 1)}
+    if round(len(members) / 10) > 3:
+        counts["tenth"] = round(len(members) / 10)
+    if not counts["three"]:
+        return
+
+    graph = observed.graph
+    parts = [positions(graph), observed.own_statistics]
+    if has_features(graph):
+        parts += [prepared(graph), observed.edges.walk @ prepared(graph)]
+    surroundings = np.hstack(parts, dtype=np.float32)
+
+    for told, count in counts.items():
+        runs: dict[str, list[Finding]] = defaultdict(list)
+        for _ in range(draws):
+            known = random.choice(members, count, replace=False)
+            visits = pagerank(observed, known)
+            scores = {"pagerank": [visits, visits / np.maximum(graph.degrees, 1)]}
+            columns = surroundings
+            if has_features(graph):
+                attributes = _telling_columns(graph.need_features("a forest"), known)
+                scores["attributes"] = [_forest(attributes, known, random)]
+                columns = np.hstack([attributes, surroundings])
+            scores["forest"] = [_forest(columns, known, random)]
+            for name, each in scores.items():
+                lists = [order[~np.isin(order, known)][: len(members)] for order in map(ranking, each)]
+                runs[name].append(Suspects(lists, known=known))
+        for name, found in runs.items():
+            yield f"{name}_{told}", Attempt("members", found)
+
+
+def pagerank(observed: Observed, sources: Nodes) -> NDArray[np.float32]:
+    """How often a walk that keeps restarting at the sources visits each node."""
+    step = observed.edges.walk.T
+    mass = np.zeros(observed.graph.n_nodes, np.float32)
+    mass[sources] = 1 / len(sources)
+    visits = mass.copy()
+    for _ in range(WALK_STEPS):
+        mass = DAMPING * (step @ mass)
+        visits += mass
+    return visits
+
+
+def _telling_columns(features: NDArray, known: Nodes) -> NDArray[np.float32]:
+    if features.shape[1] > TELLING_COLUMNS:
+        sample = features[:: -(-len(features) // UNLABELLED)]
+        # The known members' own spread counts too, or a rare word that one of them used would come first.
+        spread = np.sqrt(sample.var(axis=0) + features[known].var(axis=0))
+        gap = np.abs(features[known].mean(axis=0) - sample.mean(axis=0)) / np.where(spread > 0, spread, np.inf)
+        features = features[:, np.argsort(-gap, kind="stable")[:TELLING_COLUMNS]]
+    return (features - features.mean(axis=0)).astype(np.float32)  # Timestamps would lose their digits uncentred.
+
+
+def _forest(columns: NDArray[np.float32], known: Nodes, random: np.random.Generator) -> NDArray[np.float64]:
+    """Each node's score from a forest that learns to tell the known members from random nodes."""
+    n = len(columns)
+    others = np.setdiff1d(random.choice(n, min(n, UNLABELLED), replace=False), known)
+    training = np.concatenate([known, others])
+    # Leaves of several nodes keep the forest from learning by heart that the unknown members are "outsiders".
+    forest = ExtraTreesClassifier(
+        TREES, min_samples_leaf=5, class_weight="balanced", random_state=int(random.integers(2**31))
+    )
+    forest.fit(columns[training], np.arange(len(training)) < len(known))
+
+    variance = columns[others].var(axis=0)
+    direction = (columns[known].mean(axis=0) - columns[others].mean(axis=0)) / np.where(variance > 0, variance, np.inf)
+    shortlist = ranking(columns @ direction)[:SHORTLIST]
+    scores = np.full(n, np.nan)
+    scores[shortlist] = forest.predict_proba(columns[shortlist])[:, 1]
+    return scores
