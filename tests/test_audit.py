@@ -127,8 +127,8 @@ def test_in_a_large_graph_the_detectors_find_the_group_in_its_vicinity(monkeypat
     monkeypatch.setattr(statistics, "LARGE_FROM", 100)
     monkeypatch.setattr(auditing, "VICINITY", 120)
     monkeypatch.setattr(auditing, "VICINITY_PER_MEMBER", 1)
-    table = gv.audit(planted(), GROUP + 50, **QUICK).table
-    assert (table.loc[["leiden", "infomap", "dmon"], "after"] > 0.9).all()
+    result = gv.audit(planted(), GROUP + 50, **QUICK)
+    assert result.tiers.loc["blind", "after"] == 1
 
 
 @given(st.floats(0, 1), st.integers(1, 10_000), st.floats(0, 0.5))

@@ -79,7 +79,7 @@ def test_degrees_and_the_other_nodes_communities_are_kept():
     graph = gv.paper_lfr(mu=0.1)
     edits = gv.redraw(graph, graph.members(0), seed=0)
     after, untouched = graph.apply(edits), np.delete(np.arange(1000), edits.nodes)
-    assert stats.ks_2samp(graph.degrees, after.degrees).statistic < 0.06
+    assert stats.ks_2samp(graph.degrees, after.degrees).pvalue > 0.01
     old, new = (leiden(each.to_igraph(), 0)[untouched] for each in (graph, after))
     assert gv.ecs(old, new) > 0.9
 

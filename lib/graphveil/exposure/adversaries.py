@@ -20,10 +20,10 @@ _LABELS = {
     "open_edges": "Edges in no triangle",
     "pagerank_three": "PageRank from three members",
     "pagerank_tenth": "PageRank from a tenth",
-    "forest_three": "Forest given three members",
-    "forest_tenth": "Forest given a tenth",
-    "attributes_three": "Attribute forest given three members",
-    "attributes_tenth": "Attribute forest given a tenth",
+    "classifier_three": "Classifier given three members",
+    "classifier_tenth": "Classifier given a tenth",
+    "attributes_three": "Attributes, given three members",
+    "attributes_tenth": "Attributes, given a tenth",
 }
 
 

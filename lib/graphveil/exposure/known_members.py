@@ -1,4 +1,4 @@
-"""Adversaries who know a few members and look for the rest: by personalised PageRank, and by a random forest."""
+"""Adversaries who know a few members and look for the rest: by personalised PageRank, and by classifiers."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -16,7 +16,7 @@ DAMPING = 0.85
 WALK_STEPS = 12  # Longer walks add 14% of the mass, spread almost evenly.
 TREES = 40
 UNLABELLED = 1000  # Random nodes that stand for the outsiders in training.
-TELLING_COLUMNS = 32  # Of a wide table, the forest reads those in which the known members differ most from the rest.
+TELLING_COLUMNS = 32  # Of a wide table, a classifier reads those in which the known members stand out most.
 SHORTLIST = 20_000  # In a larger graph, the forest scores only the nodes that lean most the known members' way.
 
 
@@ -43,10 +43,10 @@ def with_known_members(observed: Observed, members: Nodes, seed: int, draws: int
             scores = {"pagerank": [visits, visits / np.maximum(graph.degrees, 1)]}
             columns = surroundings
             if has_features(graph):
-                attributes = _telling_columns(graph.need_features("a forest"), known)
-                scores["attributes"] = [_forest(attributes, known, random)]
+                attributes = _telling_columns(graph.need_features("a classifier"), known)
+                scores["attributes"] = _classified(attributes, known, random)
                 columns = np.hstack([attributes, surroundings])
-            scores["forest"] = [_forest(columns, known, random)]
+            scores["classifier"] = _classified(columns, known, random)
             for name, each in scores.items():
                 lists = [order[~np.isin(order, known)][: len(members)] for order in map(ranking, each)]
                 runs[name].append(Suspects(lists, known=known))
@@ -76,8 +76,8 @@ def _telling_columns(features: NDArray, known: Nodes) -> NDArray[np.float32]:
     return (features - features.mean(axis=0)).astype(np.float32)  # Timestamps would lose their digits uncentred.
 
 
-def _forest(columns: NDArray[np.float32], known: Nodes, random: np.random.Generator) -> NDArray[np.float64]:
-    """Each node's score from a forest that learns to tell the known members from random nodes."""
+def _classified(columns: NDArray[np.float32], known: Nodes, random: np.random.Generator) -> list[NDArray]:
+    """Each node's score from a forest that tells the known members from random nodes, and from a linear rule."""
     n = len(columns)
     others = np.setdiff1d(random.choice(n, min(n, UNLABELLED), replace=False), known)
     training = np.concatenate([known, others])
@@ -87,9 +87,11 @@ def _forest(columns: NDArray[np.float32], known: Nodes, random: np.random.Genera
     )
     forest.fit(columns[training], np.arange(len(training)) < len(known))
 
-    variance = columns[others].var(axis=0)
-    direction = (columns[known].mean(axis=0) - columns[others].mean(axis=0)) / np.where(variance > 0, variance, np.inf)
-    shortlist = ranking(columns @ direction)[:SHORTLIST]
-    scores = np.full(n, np.nan)
-    scores[shortlist] = forest.predict_proba(columns[shortlist])[:, 1]
-    return scores
+    # A column counts for more the better the known members agree in it.
+    variance = columns[known].var(axis=0) + columns[others].var(axis=0) / len(known)
+    gap = columns[known].mean(axis=0) - columns[others].mean(axis=0)
+    linear = columns @ (gap / np.where(variance > 0, variance, np.inf))
+    shortlist = ranking(linear)[:SHORTLIST]
+    votes = np.full(n, np.nan)
+    votes[shortlist] = forest.predict_proba(columns[shortlist])[:, 1]
+    return [votes, linear]

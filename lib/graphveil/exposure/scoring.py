@@ -68,8 +68,9 @@ class Audit:
         return all_failed.index[all_failed].tolist()
 
     def __repr__(self) -> str:
+        after = f"{self.after:.2f} after ({self.strongest})"
         lines = [
-            f"exposure {self.before:.2f} before, {self.after:.2f} after ({self.strongest}), {self.chance:.2f} by chance",
+            f"exposure {self.before:.2f} before, {after}, {self.chance:.2f} by chance",
             self.tiers.round(2).to_string(),
             ", ".join(f"{name} {round(value, 3)}" for name, value in self.cost._asdict().items()),
         ]
