@@ -40,7 +40,7 @@ def with_known_members(observed: Observed, members: Nodes, seed: int, draws: int
         for _ in range(draws):
             known = random.choice(members, count, replace=False)
             visits = pagerank(observed, known)
-            scores = {"pagerank": [visits, visits / np.maximum(graph.degrees, 1)]}
+            scores: dict[str, list[NDArray]] = {"pagerank": [visits, visits / np.maximum(graph.degrees, 1)]}
             columns = surroundings
             if has_features(graph):
                 attributes = _telling_columns(graph.need_features("a classifier"), known)

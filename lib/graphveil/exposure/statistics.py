@@ -84,7 +84,7 @@ class EdgeTable:
         self.walk = normalize(self.wedges.adjacency, "l1")
         self.strength = self.wedges.strength
 
-    def total(self, values: NDArray) -> NDArray[np.float64]:
+    def total(self, values: NDArray) -> NDArray:
         return np.bincount(self.node, values, len(self.degrees))
 
     def mean(self, values: NDArray, among: NDArray[np.bool_] | None = None) -> NDArray[np.float64]:

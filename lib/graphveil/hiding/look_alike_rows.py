@@ -30,7 +30,7 @@ class RowCrosser:
     def row(self, peers: NDArray[np.int64]) -> NDArray[np.floating]:
         """``peers`` are the model and then the nodes most like it. Without a cross that fits, this is the model's."""
         given = self.features[peers]
-        used = given.any(axis=0)
+        used = np.count_nonzero(given, axis=0) > 0
         if len(peers) < 2 or not used.any():
             return given[0]
         crosses = np.zeros((len(MODEL_SHARES), len(used)), given.dtype)
