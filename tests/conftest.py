@@ -1,8 +1,14 @@
+import functools
+import importlib
+import sys
+
 import pytest
 from hypothesis import settings
 
 import graphveil as gv
 from graphveil.datasets.networks import DATASETS, downloaded
+from graphveil.detection import engine
+from graphveil.detection.engine import batches
 from graphveil.detection.engine.devices import is_present
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -24,10 +30,33 @@ def pytest_runtest_setup(item):
 ON_GPU = [pytest.param(name, marks=pytest.mark.gpu(name)) for name in ("cuda", "cuda-torch", "mps")]
 
 
-@pytest.fixture(params=["cpu", "cpu-torch", *ON_GPU])
-def device(request):
-    """Each backend."""
-    return request.param
+@functools.cache
+def cpu_backend(width):
+    """The CPU backend with so many lanes, from a second copy of its modules if this processor has the other width."""
+    if width == batches.CpuBackend.alignment:
+        return batches.CpuBackend
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("GRAPHVEIL_LANES", str(width))
+        for name in ("lanes", "cpu_kernels", "cpu_features", "cpu"):
+            patch.delitem(sys.modules, f"{engine.__name__}.{name}")
+            patch.delattr(engine, name)
+        return importlib.import_module(f"{engine.__name__}.cpu").CpuBackend
+
+
+@pytest.fixture(params=[8, 16])
+def lanes(request, monkeypatch):
+    """Each vector width of the CPU backend. Any processor runs both."""
+    monkeypatch.setattr(batches, "CpuBackend", cpu_backend(request.param))
+    assert batches.CpuBackend.alignment == request.param
+
+
+@pytest.fixture(params=[8, 16, "cpu-torch", *ON_GPU])
+def device(request, monkeypatch):
+    """Each backend, and that of the CPU at both widths."""
+    if isinstance(request.param, str):
+        return request.param
+    monkeypatch.setattr(batches, "CpuBackend", cpu_backend(request.param))
+    return "cpu"
 
 
 @pytest.fixture(params=["cpu", *ON_GPU])

@@ -1,5 +1,6 @@
 """The batched engine against PyG's GCNConv and DMoNPooling, on each backend."""
 
+import numba
 import numpy as np
 import pytest
 import torch
@@ -7,6 +8,7 @@ from reference import Reference
 
 import graphveil as gv
 from graphveil.detection.engine import batches
+from graphveil.detection.engine.lanes import chosen_width
 from graphveil.detection.engine.objective import Assignment, Objective
 from graphveil.detection.engine.plain import PlainFits
 from graphveil.detection.engine.randomness import random_word, stream_keys
@@ -81,13 +83,34 @@ def test_loss_and_gradients_equal_pygs(device, preset, k, n, width, density, cha
             assert error(gradient, parameter.grad) < TOLERANCE[device], name
 
 
-def test_long_sparse_feature_rows_are_multiplied_to_bfloat16s_precision():
-    graph, edits = edited_copies(600, 1500, density=0.2)
-    backend, features = batches.CpuBackend(graph, edits[:1]), torch.tensor(graph.features).float()
-    weights, gradient = (torch.randn(1, rows, 128, generator=torch.Generator().manual_seed(0)) for rows in (1504, 600))
-    assert error(backend.map_features(weights), features @ weights[:, :1500]) < 2**-8
-    assert error(backend.map_features_back(gradient)[:, :1500], features.T @ gradient) < 2**-8
+@pytest.mark.parametrize(("density", "precision"), [(0.2, 2**-8), (0.02, 1e-6), (1, 1e-6)])
+def test_products_with_wide_features(lanes, density, precision):
+    """Long sparse rows meet bfloat16 weights. FCom-DICE repeats rows, which are multiplied once."""
+    graph, edits = edited_copies(1100, 1500, density)
+    backend = batches.CpuBackend(graph, edits[2:])
+    features = torch.tensor(graph.apply(edits[2]).features).float()
+    assert len(features.unique(dim=0)) < 1000
+    random = torch.Generator().manual_seed(0)
+    weights, gradient = (torch.randn(1, rows, 128, generator=random) for rows in (1504, 1100))
+    assert error(backend.map_features(weights), features @ weights[:, :1500]) < precision
+    assert error(backend.map_features_back(gradient)[:, :1500], features.T @ gradient) < precision
     assert backend.map_features(-torch.eye(1504, 128)[None]).isfinite().all()
+
+
+@pytest.mark.parametrize(("n", "widths"), [(50, range(8, 137, 8)), (33_000, [48])])  # The larger one prefetches.
+def test_sparse_products_of_every_width(n, widths):
+    graph = gv.Graph(np.random.default_rng(0).integers(n, size=(n, 2)), n_nodes=n)
+    for width in widths:
+        backend = batches.CpuBackend(graph, [gv.Edits()])
+        columns = torch.randn(1, n, width, generator=torch.Generator().manual_seed(0))
+        assert error(backend.propagate(columns)[0], torch.tensor(graph.to_scipy() @ columns[0].numpy())) < 1e-6
+
+
+@pytest.mark.parametrize(("features", "width"), [("+avx2,-avx512f", 8), ("+avx2,+avx512f", 16), ("+neon", 8)])
+def test_the_lanes_follow_the_processor(monkeypatch, features, width):
+    monkeypatch.delenv("GRAPHVEIL_LANES", raising=False)
+    monkeypatch.setattr(numba.config, "CPU_FEATURES", features)
+    assert chosen_width() == width
 
 
 @pytest.mark.parametrize("preset", ["published", "printed", "real"])

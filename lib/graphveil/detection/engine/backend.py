@@ -37,7 +37,7 @@ class Backend(Protocol):
         """Xᵀ · gradient."""
 
     def propagate(self, values: Tensor, normalized: bool = False) -> Tensor:
-        """A · values, or D^-½ A D^-½ · values."""
+        """A · values, which may overwrite the last such product; or D^-½ A D^-½ · values."""
 
     def selu_(self, values: Tensor) -> Tensor:
         """SELU, in place."""
@@ -49,7 +49,7 @@ class Backend(Protocol):
         """The inputs of a ``layer``, in the form that the next two methods read."""
 
     def assign(self, inputs: Tensor, layer: Tensor | None, head: Tensor, k: int, keys: Tensor | None) -> Assignment:
-        """S = softmax(dropout(head(SELU(layer(inputs))))), and its sums.
+        """S = softmax(dropout(head(SELU(layer(inputs))))), and its sums. It may overwrite the last S.
 
         Without ``layer`` the inputs go straight to SELU. The logits kept are those of ``dropout_mask``, or without
         ``keys`` all.

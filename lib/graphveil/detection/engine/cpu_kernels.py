@@ -14,33 +14,38 @@ from graphveil.detection.engine.lanes import (
     first,
     largest,
     load,
+    load_like,
     low_half,
     maximum,
     pack,
+    prefetch,
     splat,
+    splat_like,
     spread,
     store,
     total,
     where_bit,
     where_positive,
+    zeros,
 )
 from graphveil.version import PACKAGE, digest
 
-_BLOCK, _BAND = 128, 1280
+BLOCK = 128  # Rows that go through all the layers together.
+_CACHED_ROWS = 2**15  # Beyond so many rows, a sparse product waits for memory unless it asks ahead.
+_ROWS_AHEAD = 2
 random_word = numba.njit(randomness.random_word)
 
 
 def kernel(function: Any) -> Any:
-    # Numba's cache watches only a function's own file, so its name carries the files that it compiles in.
-    function.__qualname__ += "_" + digest(
-        PACKAGE / f"detection/engine/{name}.py" for name in ("backend", "lanes", "randomness")
-    )
+    # Numba's cache watches only a function's own file, so its name carries all else that it compiles in.
+    sources = digest(PACKAGE / f"detection/engine/{name}.py" for name in ("backend", "lanes", "randomness"))
+    function.__qualname__ += f"_{WIDTH}_{sources}"
     return numba.njit(function, cache=True, nogil=True, error_model="numpy")
 
 
 @kernel
 def product(left: NDArray, right: NDArray, out: NDArray, add: bool) -> None:
-    """out = left · right, or with ``add``, out += left · right, in register tiles of 4 × 16.
+    """out = left · right, or with ``add``, out += left · right, in register tiles of four rows and two sets of lanes.
 
     On matrices this narrow, BLAS spends a third of its time repacking them. A tile that overhangs the edge
     repeats the last row or lanes. ``left`` may leave out trailing rows and columns, which count as zero.
@@ -66,61 +71,63 @@ def product(left: NDArray, right: NDArray, out: NDArray, add: bool) -> None:
 
 @kernel
 def sparse_product(starts: NDArray, columns: NDArray, entries: NDArray, values: NDArray, out: NDArray) -> None:
-    """out = (a CSR matrix) · values."""
-    width = values.shape[1]
+    """out = (a CSR matrix) · values, with one pass over the matrix for each 64 columns."""
+    matrix = (starts, columns, entries)
+    for j in range(0, values.shape[1], 64):
+        width = min(64, values.shape[1] - j)
+        if width > 32:
+            _sparse_pass(matrix, values, out, j, j + width - 32, zeros(32))
+        elif width > 16:
+            _sparse_pass(matrix, values, out, j, j + width - 16, zeros(16))
+        else:
+            _sparse_pass(matrix, values, out, j, j + width - 8, zeros(8))
+
+
+@numba.njit(error_model="numpy")
+def _sparse_pass(matrix: tuple, values: NDArray, out: NDArray, j: int, jj: int, zero: Any) -> None:
+    """Two sets of the product's columns, from j and from jj, each as wide as ``zero``. They may overlap."""
+    starts, columns, entries = matrix
+    prefetching = len(out) - _ROWS_AHEAD if len(values) > _CACHED_ROWS else 0
     for row in range(len(out)):
-        begin, end = starts[row], starts[row + 1]
-        for j in range(0, width - 31, 32):
-            a = b = c = d = splat(0)
-            for at in range(begin, end):
-                source, entry = columns[at], splat(entries[at])
-                a, b = a + entry * load(values, source, j), b + entry * load(values, source, j + 8)
-                c, d = c + entry * load(values, source, j + 16), d + entry * load(values, source, j + 24)
-            store(out, row, j, a)
-            store(out, row, j + 8, b)
-            store(out, row, j + 16, c)
-            store(out, row, j + 24, d)
-        j = width // 32 * 32
-        if j < width:  # Up to three more sets of lanes. Repeating the last one is cheaper than a branch.
-            middle, last = min(j + 8, width - 8), width - 8
-            a = b = c = splat(0)
-            for at in range(begin, end):
-                source, entry = columns[at], splat(entries[at])
-                a, b = a + entry * load(values, source, j), b + entry * load(values, source, middle)
-                c = c + entry * load(values, source, last)
-            store(out, row, j, a)
-            store(out, row, middle, b)
-            store(out, row, last, c)
+        if row < prefetching:
+            for at in range(starts[row + _ROWS_AHEAD], starts[row + _ROWS_AHEAD + 1]):
+                prefetch(values, columns[at], j, zero)
+                prefetch(values, columns[at], jj, zero)
+        left = right = zero
+        for at in range(starts[row], starts[row + 1]):
+            entry = splat_like(entries[at], zero)
+            left = left + entry * load_like(values, columns[at], j, zero)
+            right = right + entry * load_like(values, columns[at], jj, zero)
+        store(out, row, j, left)
+        store(out, row, jj, right)
 
 
 @kernel
-def packed_sparse_product(starts: NDArray, columns: NDArray, entries: NDArray, values: NDArray, out: NDArray) -> None:
-    """``sparse_product`` with the values rounded to bfloat16, for a multiple of 64 columns.
+def packed_sparse_product(
+    starts: NDArray, columns: NDArray, entries: NDArray, values: NDArray, packed: NDArray, out: NDArray
+) -> None:
+    """``sparse_product`` for a ``Banded`` matrix, with the values rounded to bfloat16, 64 columns at a time.
 
-    With hundreds of entries in a row, the time goes to fetching the values. So they are halved, and taken a
-    cache-sized band at a time, which needs each row's columns in order.
+    With hundreds of entries in a row, the time goes to fetching the values. So a band of them is first halved
+    into ``packed``, which stays in the cache.
     """
-    packed = np.empty((_BAND, 32), np.float32)
+    zero = zeros(32)
     out[:] = 0
     for j in range(0, values.shape[1], 64):
-        done = starts[:-1].copy()
-        for low in range(0, len(values), _BAND):
-            for i in range(min(_BAND, len(values) - low)):
-                for part in range(0, 32, WIDTH):
-                    store(packed, i, part, pack(load(values, low + i, j + part), load(values, low + i, j + part + 32)))
+        for band, low in enumerate(range(0, len(values), len(packed))):
+            for i in range(min(len(packed), len(values) - low)):
+                store(packed, i, 0, pack(load_like(values, low + i, j, zero), load_like(values, low + i, j + 32, zero)))
+            band_starts = starts[band * len(out) :]
             for row in range(len(out)):
-                a = b = c = d = e = f = g = h = splat(0)
-                at, end = done[row], starts[row + 1]
-                while at < end and columns[at] < low + _BAND:
-                    source = columns[at] - low
-                    x, p, q = splat(entries[at]), load(packed, source, 0), load(packed, source, 8)
-                    r, s = load(packed, source, 16), load(packed, source, 24)
-                    a, b, c, d = a + x * low_half(p), b + x * low_half(q), c + x * low_half(r), d + x * low_half(s)
-                    e, f, g, h = e + x * p, f + x * q, g + x * r, h + x * s
-                    at += np.uint64(1)
-                done[row] = at
-                for part, lanes in enumerate((a, b, c, d, e, f, g, h)):
-                    store(out, row, j + part * WIDTH, load(out, row, j + part * WIDTH) + lanes)
+                left = load_like(out, row, j, zero)
+                right = load_like(out, row, j + 32, zero)
+                for at in range(band_starts[row], band_starts[row + 1]):
+                    entry = splat_like(entries[at], zero)
+                    halves = load_like(packed, columns[at], 0, zero)
+                    left = left + entry * low_half(halves)
+                    right = right + entry * halves
+                store(out, row, j, left)
+                store(out, row, j + 32, right)
 
 
 @kernel
@@ -228,10 +235,10 @@ def assign(
 ) -> None:
     """See ``Backend.assign``. A ``layer`` with only a bias row stands for none."""
     fits, n, width = soft.shape
-    kept = np.empty((_BLOCK, (width + 31) // 32), np.uint32)
+    kept = np.empty((BLOCK, (width + 31) // 32), np.uint32)
     for fit in range(fits):
-        for start in range(0, n, _BLOCK):
-            end = min(start + _BLOCK, n)
+        for start in range(0, n, BLOCK):
+            end = min(start + BLOCK, n)
             z, h, s = inputs[fit, start:end], hidden[fit, start:end], soft[fit, start:end]
             if layer.shape[1] > 1:
                 product(z, layer[fit], h, False)
@@ -258,16 +265,22 @@ def assign_back(
     gram: NDArray,
     for_layer: NDArray,
     for_head: NDArray,
+    scratch: tuple,
 ) -> None:
-    """See ``Backend.assign_back``. Without a layer, the inputs' gradient overwrites the inputs."""
+    """See ``Backend.assign_back``. Without a layer, the inputs' gradient overwrites the inputs.
+
+    ``scratch`` has room for a block's gradients by its logits and by its hidden layer, and for the transposed head.
+    """
     fits, n, width = soft.shape
-    mapped, channels = for_layer.shape[1] > 1, hidden.shape[2]
-    kept = np.empty((_BLOCK, (width + 31) // 32), np.uint32)
-    for_logits, for_hidden = np.empty((_BLOCK, width), np.float32), np.empty((_BLOCK, channels), np.float32)
+    mapped = for_layer.shape[1] > 1
+    kept = np.empty((BLOCK, (width + 31) // 32), np.uint32)
+    for_logits, for_hidden, head_back = scratch
     for fit in range(fits):
-        head_back = np.ascontiguousarray(head[fit, :-1].T)
-        for start in range(0, n, _BLOCK):
-            end = min(start + _BLOCK, n)
+        for j in range(width):
+            for channel in range(head_back.shape[1]):
+                head_back[j, channel] = head[fit, channel, j]
+        for start in range(0, n, BLOCK):
+            end = min(start + BLOCK, n)
             u, h, s = inputs[fit, start:end], hidden[fit, start:end], soft[fit, start:end]
             logit, z = for_logits[: end - start], for_hidden[: end - start] if mapped else u
             product(s[:, :k], gram[fit], logit, False)

@@ -17,7 +17,8 @@ class GraphBatch:
     """The plain backend's graphs, on any PyTorch device."""
 
     def __init__(self, graph: Graph, edits: Sequence[Edits], device: str) -> None:
-        degrees, starts, columns = block_diagonal(graph, edits)
+        rewired = [graph.apply(Edits(each.pairs, each.adds)) for each in edits]
+        degrees, starts, columns = block_diagonal(rewired)
         self.starts = torch.tensor(starts[:-1], device=device)
         self.columns = torch.tensor(columns, dtype=torch.int64, device=device)
         self.degrees = torch.tensor(degrees, device=device)[:, :, None]  # (fits, n, 1)
@@ -52,14 +53,11 @@ class _SymmetricProduct(torch.autograd.Function):
         return None, None, _SymmetricProduct.apply(*context.matrix, gradients[0])
 
 
-def block_diagonal(graph: Graph, edits: Sequence[Edits]) -> tuple[NDArray[np.float32], NDArray, NDArray]:
-    """The edited graphs' (fits, n) degrees; and the CSR row starts and columns of one matrix that holds them all."""
-    degrees, columns = [], []
-    for fit, each in enumerate(edits):
-        edited = graph.apply(Edits(each.pairs, each.adds)) if len(each) else graph
-        degrees.append(edited.degrees)
-        columns.append(edited.to_scipy().indices + fit * graph.n_nodes)
-    return np.array(degrees, np.float32), np.append(0, np.cumsum(degrees)), np.concatenate(columns)
+def block_diagonal(graphs: Sequence[Graph]) -> tuple[NDArray[np.float32], NDArray, NDArray]:
+    """The graphs' (fits, n) degrees; and the CSR row starts and columns of one matrix that holds them all."""
+    degrees = np.stack([graph.degrees for graph in graphs])
+    columns = [graph.to_scipy().indices + fit * graph.n_nodes for fit, graph in enumerate(graphs)]
+    return degrees.astype(np.float32), np.append(0, degrees.cumsum()), np.concatenate(columns)
 
 
 def stacked_features(graph: Graph, edits: Sequence[Edits], device: str, width: int | None = None) -> Tensor:

@@ -1,87 +1,148 @@
-"""Eight float32 numbers as one Numba value, which LLVM keeps in a SIMD register on any processor.
+"""Several float32 numbers as one Numba value, which LLVM keeps in SIMD registers on any processor.
 
-Rows of a few dozen numbers are too short for a compiler to vectorise unaided. Lanes support ``+``, ``-`` and
-``*`` with each other; the functions below work only inside compiled code.
+Rows of a few dozen numbers are too short for a compiler to vectorise unaided. A set of lanes holds ``WIDTH``
+numbers, or more if it comes from ``zeros``, and LLVM splits it over as many registers as it needs. Sets of one size
+support ``+``, ``-`` and ``*``. The functions below work only inside compiled code, and check no bounds.
 """
 
 import operator
+import os
 from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import extending, njit, types
+from numba import config, extending, njit, types
 from numba.core import cgutils
+from numba.core.codegen import get_host_cpu_features
 from numba.extending import models, overload, register_model
 
-WIDTH = 8
+
+def chosen_width() -> int:
+    """The float32 numbers in a register: 16 with AVX-512, and otherwise 8. ``GRAPHVEIL_LANES`` overrides it."""
+    features = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
+    width = os.environ.get("GRAPHVEIL_LANES") or ("16" if "+avx512f" in features.split(",") else "8")
+    if width not in ("8", "16"):
+        raise ValueError(f"GRAPHVEIL_LANES must be 8 or 16, not {width!r}")
+    return int(width)
+
+
+WIDTH = chosen_width()
 intrinsic: Any = extending.intrinsic  # Its own annotations miss that callers leave out the first argument.
-_FLOATS, _INTS = ir.VectorType(ir.FloatType(), WIDTH), ir.VectorType(ir.IntType(32), WIDTH)
+_INT = ir.IntType(32)
+_CACHE_LINE = 16  # In float32 numbers.
 
 
 class _Lanes(types.Type):
-    pass
+    def __init__(self, count: int) -> None:
+        super().__init__(f"lanes{count}")
+        self.floats = ir.VectorType(ir.FloatType(), count)
 
 
-_lanes = _Lanes("lanes")
-register_model(_Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, _FLOATS))
+_lanes = _Lanes(WIDTH)
+register_model(_Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, kind.floats))
 
 
 def _item(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    """The address of ``matrix[row, column]``, from a call's first three arguments."""
     kind = signature.args[0]
     array = context.make_array(kind)(context, builder, values[0])
     return cgutils.get_item_pointer(context, builder, kind, array, values[1:3])
 
 
-def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    return builder.bitcast(_item(context, builder, signature, values), _FLOATS.as_pointer())
+def _load(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    address = builder.bitcast(_item(context, builder, signature, values), signature.return_type.floats.as_pointer())
+    return builder.load(address, align=4)
 
 
-def _broadcast(builder: Any, value: Any, kind: Any) -> Any:
-    single = builder.insert_element(kind(None), value, ir.IntType(32)(0))
-    return builder.shuffle_vector(single, single, _INTS(None))
+def _ints(numbers: list[int]) -> Any:
+    return ir.VectorType(_INT, len(numbers))(numbers)
 
 
-def _each(number: int) -> Any:
-    return _INTS([number] * WIDTH)
+def _each(number: int, like: Any) -> Any:
+    return _ints([number] * like.type.count)
+
+
+def _bits(builder: Any, floats: Any) -> Any:
+    return builder.bitcast(floats, ir.VectorType(_INT, floats.type.count))
+
+
+def _broadcast(builder: Any, value: Any, count: int = WIDTH) -> Any:
+    single = builder.insert_element(ir.VectorType(value.type, count)(None), value, _INT(0))
+    return builder.shuffle_vector(single, single, _ints([0] * count))
 
 
 def _larger(builder: Any, a: Any, b: Any) -> Any:
     return builder.select(builder.fcmp_ordered(">", a, b), a, b)
 
 
+@intrinsic(prefer_literal=True)
+def zeros(_: Any, count: Any) -> Any:
+    """A set of ``count`` lanes, which must be a constant. LLVM is slow with any but a power of two."""
+    kind = _Lanes(count.literal_value)
+    return kind(count), lambda *_: kind.floats(None)
+
+
 @intrinsic
 def load(_: Any, matrix: Any, row: Any, column: Any) -> Any:
-    """``matrix[row, column : column + 8]``, unchecked."""
-    return _lanes(matrix, types.intp, types.intp), lambda *call: call[1].load(_address(*call), align=4)
+    """``matrix[row, column : column + WIDTH]``."""
+    return _lanes(matrix, types.intp, types.intp), _load
+
+
+@intrinsic
+def load_like(_: Any, matrix: Any, row: Any, column: Any, like: Any) -> Any:
+    """``load``, for as many lanes as ``like`` has."""
+    return like(matrix, types.intp, types.intp, like), _load
 
 
 @intrinsic
 def store(_: Any, matrix: Any, row: Any, column: Any, value: Any) -> Any:
     def code(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        builder.store(values[3], _address(context, builder, signature, values), align=4)
+        address = builder.bitcast(_item(context, builder, signature, values), value.floats.as_pointer())
+        builder.store(values[3], address, align=4)
 
-    return types.void(matrix, types.intp, types.intp, _lanes), code
+    return types.void(matrix, types.intp, types.intp, value), code
+
+
+@intrinsic
+def prefetch(_: Any, matrix: Any, row: Any, column: Any, like: Any) -> Any:
+    """Start to fetch the cache lines that ``load_like`` will read."""
+
+    def code(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        address = _item(context, builder, signature, values)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, _INT, _INT, _INT])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        options = [_INT(0), _INT(3), _INT(1)]  # For reading, into every cache, as data.
+        for offset in range(0, like.floats.count, _CACHE_LINE):
+            builder.call(function, [builder.gep(address, [_INT(offset)]), *options])
+
+    return types.void(matrix, types.intp, types.intp, like), code
 
 
 @intrinsic
 def splat(_: Any, number: Any) -> Any:
     """One number in every lane."""
-    return _lanes(types.float32), lambda _c, builder, _s, values: _broadcast(builder, values[0], _FLOATS)
+    return _lanes(types.float32), lambda _c, builder, _s, values: _broadcast(builder, values[0])
+
+
+@intrinsic
+def splat_like(_: Any, number: Any, like: Any) -> Any:
+    """``splat``, for as many lanes as ``like`` has."""
+    return like(types.float32, like), lambda _c, builder, _s, values: _broadcast(builder, values[0], like.floats.count)
 
 
 @intrinsic
 def spread(_: Any, matrix: Any, row: Any, column: Any) -> Any:
-    """``matrix[row, column]`` in every lane, unchecked."""
+    """``matrix[row, column]`` in every lane."""
 
     def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return _broadcast(builder, builder.load(_item(context, builder, signature, values)), _FLOATS)
+        return _broadcast(builder, builder.load(_item(context, builder, signature, values)))
 
     return _lanes(matrix, types.intp, types.intp), code
 
 
 @intrinsic
 def first(_: Any, value: Any) -> Any:
-    return types.float32(_lanes), lambda _c, builder, _s, values: builder.extract_element(values[0], ir.IntType(32)(0))
+    return types.float32(_lanes), lambda _c, builder, _s, values: builder.extract_element(values[0], _INT(0))
 
 
 @intrinsic
@@ -89,8 +150,8 @@ def where_bit(_: Any, bits: Any, if_set: Any, otherwise: Any) -> Any:
     """Lane i of ``if_set`` where bit i is set."""
 
     def code(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
-        chosen = builder.and_(_broadcast(builder, values[0], _INTS), _INTS([1 << i for i in range(WIDTH)]))
-        return builder.select(builder.icmp_signed("!=", chosen, _INTS(None)), *values[1:])
+        chosen = builder.and_(_broadcast(builder, values[0]), _ints([1 << i for i in range(WIDTH)]))
+        return builder.select(builder.icmp_signed("!=", chosen, _each(0, chosen)), *values[1:])
 
     return _lanes(types.int32, _lanes, _lanes), code
 
@@ -98,7 +159,7 @@ def where_bit(_: Any, bits: Any, if_set: Any, otherwise: Any) -> Any:
 @intrinsic
 def where_positive(_: Any, test: Any, if_so: Any, otherwise: Any) -> Any:
     def code(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
-        return builder.select(builder.fcmp_ordered(">", values[0], _FLOATS(None)), *values[1:])
+        return builder.select(builder.fcmp_ordered(">", values[0], _lanes.floats(None)), *values[1:])
 
     return _lanes(_lanes, _lanes, _lanes), code
 
@@ -111,35 +172,36 @@ def pack(_: Any, low: Any, high: Any) -> Any:
     """
 
     def code(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
-        nonzero = builder.fadd(values[1], _FLOATS([1e-30] * WIDTH))  # Zero has no bits to borrow from.
-        low, high = (builder.add(builder.bitcast(value, _INTS), _each(0x8000)) for value in (values[0], nonzero))
-        low = builder.lshr(low, _each(16))
-        return builder.bitcast(builder.or_(low, builder.and_(builder.sub(high, low), _each(-0x10000))), _FLOATS)
+        nonzero = builder.fadd(values[1], high.floats(1e-30))  # Zero has no bits to borrow from.
+        half_unit = _each(0x8000, nonzero)
+        lower = builder.lshr(builder.add(_bits(builder, values[0]), half_unit), _each(16, nonzero))
+        rounded = builder.add(_bits(builder, nonzero), half_unit)
+        upper = builder.and_(builder.sub(rounded, lower), _each(-0x10000, nonzero))
+        return builder.bitcast(builder.or_(lower, upper), high.floats)
 
-    return _lanes(_lanes, _lanes), code
+    return low(low, high), code
 
 
 @intrinsic
 def low_half(_: Any, packed: Any) -> Any:
     def code(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
-        return builder.bitcast(builder.shl(builder.bitcast(values[0], _INTS), _each(16)), _FLOATS)
+        return builder.bitcast(builder.shl(_bits(builder, values[0]), _each(16, values[0])), packed.floats)
 
-    return _lanes(_lanes), code
+    return packed(packed), code
 
 
 def _lanewise(emit: Callable[..., Any]) -> Any:
-    return intrinsic(lambda _, a, b: (_lanes(_lanes, _lanes), lambda _c, builder, _s, values: emit(builder, *values)))
+    return intrinsic(lambda _, a, b: (a(a, a), lambda _c, builder, _s, values: emit(builder, *values)))
 
 
 def _across(emit: Callable[..., Any]) -> Any:
     """A reduction whose result fills every lane."""
 
     def code(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
-        value = values[0]
-        for distance in (4, 2, 1):
-            value = emit(
-                builder, value, builder.shuffle_vector(value, value, _INTS([i ^ distance for i in range(WIDTH)]))
-            )
+        value, distance = values[0], WIDTH
+        while distance := distance // 2:
+            partners = builder.shuffle_vector(value, value, _ints([i ^ distance for i in range(WIDTH)]))
+            value = emit(builder, value, partners)
         return value
 
     return intrinsic(lambda _, value: (_lanes(_lanes), code))
@@ -147,7 +209,7 @@ def _across(emit: Callable[..., Any]) -> Any:
 
 def _define(function: Callable[..., Any], instruction: str) -> None:
     emit = _lanewise(lambda builder, a, b: getattr(builder, instruction)(a, b, flags=["contract"]))
-    overload(function)(lambda a, b: (lambda a, b: emit(a, b)) if a == b == _lanes else None)
+    overload(function)(lambda a, b: (lambda a, b: emit(a, b)) if isinstance(a, _Lanes) and a == b else None)
 
 
 for _function, _instruction in ((operator.add, "fadd"), (operator.sub, "fsub"), (operator.mul, "fmul")):
@@ -163,8 +225,8 @@ def _power_of_two(_: Any, rounded: Any) -> Any:
     """2 to the integer in the low bits of ``rounded``."""
 
     def code(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
-        exponent = builder.add(builder.bitcast(values[0], _INTS), _each(127))
-        return builder.bitcast(builder.shl(exponent, _each(23)), _FLOATS)
+        exponent = builder.add(_bits(builder, values[0]), _each(127, values[0]))
+        return builder.bitcast(builder.shl(exponent, _each(23, exponent)), _lanes.floats)
 
     return _lanes(_lanes), code
 

@@ -42,13 +42,14 @@ class Objective:
         self.total = degrees.sum(dim=1, dtype=torch.float64).clamp_(min=1).float()  # 2m
         self.balance = math.sqrt(model.k) / degrees.shape[1]
         self.ideal = torch.diag((torch.arange(columns, device=degrees.device) < model.k) / math.sqrt(model.k))
+        self.scratch: Tensor | None = None
         self.cut = -2 / self.total
         self.expected = (2 / self.total**2)[:, None]
 
     def terms(self, assignment: Assignment, linked: Tensor) -> Tensor:
         """(fits, 3) unweighted modularity, collapse and orthogonality terms, given ``linked`` = AS."""
         soft, gram, volume = assignment
-        modularity = (volume.square().sum(dim=1) / self.total - _inside(soft, linked)) / self.total
+        modularity = (volume.square().sum(dim=1) / self.total - self._inside(soft, linked)) / self.total
         collapse = self.balance * gram.sum(dim=1).norm(dim=1) - 1
         orthogonality = _norm(gram / _norm(gram) - self.ideal).flatten()
         return torch.stack([modularity, collapse, orthogonality], dim=1)
@@ -66,24 +67,35 @@ class Objective:
             mixing = torch.addcdiv(mixing, gap, distance.mul_(length), value=2 * model.orthogonality, out=gap)
         return LossGradient(linked, self.cut, assignment.volume * self.expected, mixing.expand_as(gram).contiguous())
 
+    def _inside(self, soft: Tensor, linked: Tensor) -> Tensor:
+        """tr SᵀAS."""
+        return torch.mul(soft.float(), linked, out=self._scratch(soft)).sum(dim=(1, 2))
+
+    def _scratch(self, soft: Tensor) -> Tensor:
+        """Float32 memory laid out like S, the same at every step, since on a large graph new memory is slow."""
+        if self.scratch is None:
+            self.scratch = torch.empty_like(soft, dtype=torch.float32)
+        return self.scratch
+
 
 class MinCutObjective(Objective):
     """The modularity term gives way to −tr SᵀAS / tr SᵀDS, as in PyG's ``dense_mincut_pool``."""
 
     def terms(self, assignment: Assignment, linked: Tensor) -> Tensor:
         terms = super().terms(assignment, linked)
-        terms[:, 0] = -_inside(assignment.soft, linked) / self._volume(assignment.soft)
+        terms[:, 0] = -self._inside(assignment.soft, linked) / self._volume(assignment.soft)
         return terms
 
     def gradient(self, assignment: Assignment, linked: Tensor) -> LossGradient:
         soft, shared = assignment.soft, super().gradient(assignment, linked)
         volume = self._volume(soft)
-        share = _inside(soft, linked) / volume
+        share = self._inside(soft, linked) / volume
         linked.addcmul_(soft, (self.degrees * share[:, None])[..., None], value=-1)
         return LossGradient(linked, -2 / volume, shared.volume.zero_(), shared.gram)
 
     def _volume(self, soft: Tensor) -> Tensor:
-        return (soft.float().square().sum(dim=2) * self.degrees).sum(dim=1).clamp_(min=TINY)
+        squares = torch.square(soft.float(), out=self._scratch(soft))
+        return (squares.sum(dim=2) * self.degrees).sum(dim=1).clamp_(min=TINY)
 
 
 class DiffPoolObjective(Objective):
@@ -103,22 +115,18 @@ class DiffPoolObjective(Objective):
         soft, shared = assignment.soft, super().gradient(assignment, linked)
         scale = (2 / (self._link(assignment, linked) * self.total))[:, None, None]
         # The entropy's gradient is −(log S + 1) / n, and softmax cancels the constant.
-        linked.addcmul_((soft + LOG_FLOOR).log_(), self.model.term_weights[3] / (soft.shape[1] * scale))
+        logarithms = torch.add(soft.float(), LOG_FLOOR, out=self._scratch(soft)).log_()
+        linked.addcmul_(logarithms, self.model.term_weights[3] / (soft.shape[1] * scale))
         return LossGradient(
             linked, -scale.flatten(), shared.volume.zero_(), shared.gram.addcmul_(assignment.gram, scale)
         )
 
     def _link(self, assignment: Assignment, linked: Tensor) -> Tensor:
-        squared = self.total - 2 * _inside(assignment.soft, linked) + assignment.gram.square().sum(dim=(1, 2))
+        squared = self.total - 2 * self._inside(assignment.soft, linked) + assignment.gram.square().sum(dim=(1, 2))
         return (squared / self.total).clamp_(min=TINY).sqrt_()
 
 
 OBJECTIVES = {"dmon": Objective, "mincut": MinCutObjective, "diffpool": DiffPoolObjective}
-
-
-def _inside(soft: Tensor, linked: Tensor) -> Tensor:
-    """tr SᵀAS."""
-    return (soft.float() * linked).sum(dim=(1, 2))
 
 
 def _norm(matrices: Tensor) -> Tensor:
