@@ -12,9 +12,10 @@ import torch
 
 from benchmarks import pyg_loop
 from graphveil.datasets.networks import downloaded
+from graphveil.detection.dmon import DMoN
+from graphveil.studies.graphs import NamedGraph
 from graphveil.studies.plan import Plan
-from graphveil.studies.scenes import Scene
-from graphveil.studies.sweep import Run
+from graphveil.studies.sweep import SweepRun
 
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 
@@ -37,8 +38,8 @@ def _compare(name: str, plan: Plan, tuned: bool) -> Iterator[dict[str, Any]]:
     with tempfile.TemporaryDirectory() as store:
         # Other trials first, to compile the kernels and start the workers.
         warm_up = {"repeats": plan.repeats // 4} if DEVICE == "cuda" else {"n_targets": 1}
-        Run(plan.but(seed=1, **warm_up), store).complete(progress=False)
-        run = Run(plan, store)
+        SweepRun(plan.but(seed=1, **warm_up), store).complete(progress=False)
+        run = SweepRun(plan, store)
         start = time.perf_counter()
         ours = run.complete(progress=False) / (time.perf_counter() - start)
         dice = run.summary().query("method == 'dice' and budget == 0.5").groupby("min_community", dropna=False)
@@ -52,7 +53,7 @@ def _compare(name: str, plan: Plan, tuned: bool) -> Iterator[dict[str, Any]]:
     for way, flag in (("PyG, the authors' way", False), ("PyG, tuned", True))[: 1 + tuned]:
         # One loop on the card, or one single-threaded process on each core, which beats one threaded loop.
         workers = 1 if DEVICE == "cuda" else joblib.cpu_count()
-        results = np.array(joblib.Parallel(workers)(joblib.delayed(_loop)(run.scenes, flag, w) for w in range(workers)))
+        results = np.array(joblib.Parallel(workers)(joblib.delayed(_loop)(run.graphs, flag, w) for w in range(workers)))
         rate = (1 / results[..., 0].mean(axis=1)).sum()
         yield {
             "graph": name,
@@ -63,14 +64,14 @@ def _compare(name: str, plan: Plan, tuned: bool) -> Iterator[dict[str, Any]]:
         }
 
 
-def _loop(scenes: list[Scene], tuned: bool, seed: int) -> list[tuple[float, float]]:
+def _loop(graphs: list[NamedGraph], tuned: bool, seed: int) -> list[tuple[float, float]]:
     warnings.simplefilter("ignore")  # PyTorch calls its CSR tensors beta.
-    pyg_loop.trial(
-        scenes[0].graph,
-        scenes[0].model.model_copy(update={"steps": 3}),
-        scenes[0].targets[0],
-        0,
-        tuned,
-        DEVICE,
-    )
-    return [pyg_loop.trial(scene.graph, scene.model, scene.targets[0], seed, tuned, DEVICE) for scene in scenes]
+
+    def trial(named: NamedGraph, **changes: Any) -> tuple[float, float]:
+        model = DMoN.preset(
+            "published" if named.name["network"] == "lfr" else "real", len(named.graph.labels), **changes
+        )
+        return pyg_loop.trial(named.graph, model, named.targets[0], seed, tuned, DEVICE)
+
+    trial(graphs[0], steps=3)
+    return [trial(named) for named in graphs]

@@ -26,8 +26,8 @@ def table_of(experiment, rows):
 
 def test_a_run_is_stored_by_seed_and_its_rows_fit_together(tmp_path):
     assert start_run(SMALL, tmp_path).complete(progress=False) == 1
-    assert start_run(SMALL | {"repeats": 2}, tmp_path)._missing()[0].job.settings["seed"] == 1
-    assert start_run(SMALL | {"epochs": 4}, tmp_path)._missing()
+    assert start_run(SMALL | {"repeats": 2}, tmp_path).missing().popitem()[1].settings["seed"] == 1
+    assert start_run(SMALL | {"epochs": 4}, tmp_path).missing()
     table = start_run(SMALL, tmp_path).summary()
 
     clean = table.query("edits == 0 and variant != 'graphsaint'")

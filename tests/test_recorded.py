@@ -1,26 +1,58 @@
-"""The committed runs still open, and still match the code."""
+"""The committed runs still open and still match the code, and the comparison that says so can fail."""
 
 import pytest
 from projects import ROOT
 
 import graphveil as gv
-from graphveil.report.chapter import check, recorded_run
-from graphveil.runs.recorded import disagreement, read_recorded
+from graphveil.hiding import METHODS
+from graphveil.runs.recorded import read_recorded
 from graphveil.settings import read_parameters
-from graphveil.studies.plan import Plan
+from graphveil.studies.registry import compare
 
-FILES = sorted((ROOT / "book/recorded").glob("*.parquet"))
+FOLDER = ROOT / "book/recorded"
+FILES = sorted(FOLDER.glob("*.parquet"))
+ONE_GRAPH = {"mu": 0.1, "sigma_c": 1, "min_community": 60, "n_targets": 2, "p": 0.5, "budgets": [0.2, 1], "repeats": 1}
+ONE_NETWORK = {"networks": "wiki", "sigma_c": 1, "n_targets": 1, "repeats": 1}
+# What to change in each run's parameters, to leave a sample that takes seconds.
+SAMPLES = {
+    "dice_study": ONE_GRAPH,
+    "fcom_dice": ONE_GRAPH,
+    "printed": ONE_GRAPH,
+    "fresh_seeds": ONE_GRAPH,
+    "ablation": ONE_GRAPH | {"methods": ["fcom_edges", "fcom_features"]},
+    "structure": ONE_GRAPH,
+    "real_networks": ONE_NETWORK | {"budgets": 1},
+    "renumbering": ONE_NETWORK | {"methods": "renumbered", "budgets": 0.01},
+    "network_statistics": {"networks": "wiki"},
+    "exposure": {
+        "mu": 0.1,
+        "networks": [],
+        "methods": "fcom_dice",
+        "budgets": 1,
+        "n_targets": 2,
+        "audit_budgets": 1,
+        "audit_targets": 1,
+        "variants": [],
+    },
+    "stealth": {
+        "networks": "cora",
+        "architectures": "gcn",
+        "rates": 0.001,
+        "primed_rate": 0.001,
+        "neutral_rates": 0.02,
+        "densities": 0.1,
+        "covert_shares": 0.5,
+        "checkpoints": 1,
+        "probes": 1,
+        "repeats": 1,
+    },
+}
 
 
-def rerun(plan):
-    return gv.summarize(gv.sweep(**plan.model_dump(), progress=False))
-
-
-def sample_of(recorded, **changes):
-    """24 cells of one of the run's methods."""
-    plan = Plan(**recorded.stamp["parameters"])
-    few = {"mu": [0.1, 0.3], "sigma_c": [0.01, 1], "min_community": 60, "n_targets": 3, "budgets": [0.2, 1]}
-    return plan.but(**few, methods=plan.methods[-1], p=0.5, repeats=1, **changes)
+def compared(name, **changes):
+    recorded = read_recorded(FOLDER / f"{name}.parquet")
+    summary = gv.run_study(recorded.stamp["parameters"] | SAMPLES[name] | changes, progress=False)
+    return compare(summary, recorded)
 
 
 def test_each_run_names_a_command_whose_parameters_are_the_recorded_ones():
@@ -32,19 +64,23 @@ def test_each_run_names_a_command_whose_parameters_are_the_recorded_ones():
         assert read_parameters(ROOT / source).items() <= stamp["parameters"].items()
 
 
-@pytest.mark.parametrize("name", ["dice_study", "fcom_dice", "printed", "fresh_seeds", "ablation"])
-def test_a_sample_of_the_run_comes_out_the_same_today(name):
-    recorded = recorded_run(name)
-    plan = sample_of(recorded)
-    sentence, disagrees = check(rerun(plan), plan, recorded)
-    assert "the two agree" in sentence
-    assert not disagrees
+@pytest.mark.parametrize(
+    "name",
+    [pytest.param(file.stem, marks=[pytest.mark.data] if SAMPLES[file.stem].get("networks") else []) for file in FILES],
+)
+def test_a_sample_of_every_run_comes_out_the_same_today(name):
+    comparison = compared(name)
+    assert comparison.agrees, comparison.sentence
 
 
-def test_a_detector_that_behaves_differently_is_noticed():
-    recorded = recorded_run("dice_study")
-    plan = sample_of(recorded)
-    sentence, disagrees = check(rerun(plan.but(detector={"steps": 10})), plan, recorded)
-    assert disagrees
-    assert "no longer matches" in sentence
-    assert disagreement(recorded.summary[:500], recorded.summary)[1] == 0
+@pytest.mark.parametrize("name", ["fcom_dice", "structure"])
+def test_a_broken_method_is_noticed_on_four_trials(name, monkeypatch):
+    monkeypatch.setitem(METHODS, "fcom_dice", lambda *_, **__: gv.Edits())
+    comparison = compared(name, methods="fcom_dice")
+    assert (comparison.cells, comparison.agrees) == (4, False)
+    assert "no longer matches" in comparison.sentence
+
+
+def test_runs_with_other_detector_settings_or_graphs_are_not_compared():
+    assert compared("dice_study", detector={"steps": 1}).agrees is None
+    assert compared("dice_study", n=300, average_degree=10, min_community=10).agrees is None

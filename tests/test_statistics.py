@@ -6,7 +6,7 @@ import pytest
 
 from graphveil.report import statistics as stats
 from graphveil.report.chapters import forest as hidability
-from graphveil.studies.scenes import graph_of
+from graphveil.studies.graphs import graph_of
 
 GRAPH = {"network": "lfr", "setup": "published", "mu": 0.1, "min_community": 10, "graph_seed": 42, "feature_seed": 7}
 

@@ -1,8 +1,12 @@
+import importlib
 import shutil
+import signal
 import subprocess
 import sys
+import threading
 import time
 
+import numpy as np
 import pandas as pd
 import pytest
 import yaml
@@ -10,13 +14,15 @@ from pandas.testing import assert_frame_equal
 
 import graphveil as gv
 from graphveil import version
+from graphveil.detection import DETECTORS
 from graphveil.hiding import METHODS
 from graphveil.runs import executors
 from graphveil.runs import store as store_module
 from graphveil.runs.recorded import read_recorded
 from graphveil.settings import read_parameters
+from graphveil.studies.graphs import GRAPH, graph_of
 from graphveil.studies.plan import Plan
-from graphveil.studies.sweep import Run
+from graphveil.studies.sweep import SweepRun
 
 SMALL = {"mu": 0.1, "n_targets": 2, "budgets": [0, 0.5], "repeats": 2, "detector": {"steps": 5, "device": "cpu"}}
 LONGER = SMALL | {"n_targets": 10, "repeats": 8, "detector": {"steps": 30, "device": "cpu"}}
@@ -27,7 +33,7 @@ def sweep(**changes):
 
 
 def computed(store, **changes):
-    return Run(Plan(**SMALL | changes), store).complete(progress=False)
+    return SweepRun(Plan(**SMALL | changes), store).complete(progress=False)
 
 
 def command(folder, parameters, *options, **popen):
@@ -51,7 +57,7 @@ def longer():
 def test_a_row_is_enough_to_redo_its_trial_by_hand():
     trials = sweep(p=[0.25])
     assert len(trials) == 2 * 2 * 2 * 2
-    assert not trials.isna().any(axis=None)
+    assert not trials.drop(columns=["n", "average_degree"]).isna().any(axis=None)
     for row in trials.iloc[[0, -1]].itertuples():
         graph = gv.paper_lfr(row.mu, row.min_community, row.sigma_c)
         target = graph.members(row.target)
@@ -100,33 +106,96 @@ def test_a_newer_store_format_is_refused_and_left_alone(tmp_path, monkeypatch):
     computed(tmp_path)
     shards = sorted(tmp_path.rglob("*"))
     monkeypatch.setattr(store_module, "FORMAT", 0)
-    with pytest.raises(ValueError, match="store format 1; upgrade"):
+    with pytest.raises(ValueError, match="store format 2; upgrade"):
         computed(tmp_path)
     assert sorted(tmp_path.rglob("*")) == shards
 
 
-def test_changed_method_code_never_serves_old_trials(tmp_path):
+def test_editing_a_method_recomputes_its_trials_and_keeps_the_others(tmp_path):
     shutil.copytree(version.PACKAGE, tmp_path / "graphveil")  # `python -m` prefers this copy.
     computed(tmp_path / "store")
-    assert "0 run now" in command(tmp_path, SMALL).communicate()[0]
     source = tmp_path / "graphveil/hiding/dice.py"
     source.write_text(source.read_text().replace("Edits.of(removed,", "Edits.of(removed[:0],"))
-    assert "12 run now" in command(tmp_path, SMALL).communicate()[0]
-    edits = gv.read_store(tmp_path / "store").query("method == 'dice'").groupby("code")["edits"].sum()
-    assert edits[version.code_version()] == edits.max() > edits.min()
+    assert "4 run now" in command(tmp_path, SMALL).communicate()[0]
+    summary = gv.summarize(gv.read_store(tmp_path / "store"))
+    assert summary["method"].value_counts().to_dict() == {"dice": 4, "fcom_dice": 2, "none": 2}
+    assert summary.query("method == 'dice'").groupby("code")["edits"].sum().nunique() == 2
 
 
-def test_a_method_registered_from_a_script_reaches_worker_processes_and_is_never_stale(tmp_path, monkeypatch):
-    monkeypatch.setattr(executors, "_MAX_THREADS", 1)
-    monkeypatch.setattr(executors, "cpu_workers", lambda *_: 2)
+def test_a_users_module_reaches_worker_processes_as_it_is_loaded_and_is_never_stale(tmp_path, monkeypatch):
+    monkeypatch.setattr(SweepRun, "local", lambda *_: executors.Local(2))
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    for count in (3, 4):
+        (tmp_path / "my_methods.py").write_text(
+            f"import graphveil as gv\nCOUNT = {count}\n"
+            "def cut(graph, target, seed, **_): return gv.dice(graph, target, n_edits=COUNT, p=1, seed=seed)"
+        )
+        monkeypatch.delitem(sys.modules, "my_methods", raising=False)
+        importlib.invalidate_caches()
+        trials = sweep(store=tmp_path, methods="my_methods:cut", detectors="leiden", budgets=1)
+        assert set(zip(trials["method"], trials["edits"], strict=True)) == {("my_methods:cut", count)}
+    assert gv.read_store(tmp_path)["edits"].value_counts().to_dict() == {3: 4, 4: 4}
 
-    def cutting(count):
-        return lambda graph, target, seed, **_: gv.dice(graph, target, n_edits=count, p=1, seed=seed)
 
-    for count, repeats in ((3, 50), (4, 1)):
-        monkeypatch.setitem(METHODS, "Cut", cutting(count))
-        assert set(sweep(store=tmp_path, methods="Cut", budgets=1, repeats=repeats)["edits"]) == {count}
-    assert gv.read_store(tmp_path)["edits"].value_counts().to_dict() == {3: 100, 4: 2}
+def test_each_detector_gets_a_row_from_the_same_edits_which_are_made_once(tmp_path):
+    seen = []
+
+    def mine(graph, k, seed):
+        return np.arange(graph.n_nodes) % k
+
+    def spy(graph, target, **options):
+        seen.append(options["seed"])
+        return gv.dice(graph, target, **options)
+
+    options = {"n": 200, "average_degree": 8, "methods": spy, "budgets": 0.5, "store": tmp_path}
+    trials = sweep(**options, detectors=["dmon", "mincut", "leiden", mine])
+    assert trials["detector"].value_counts().to_dict() == dict.fromkeys(["dmon", "mincut", "leiden", "mine"], 4)
+    assert sorted(seen) == sorted(trials["seed"].unique())
+    assert len(gv.summarize(trials)) == len(gv.summarize(gv.read_store(tmp_path))) == 2 * 4
+
+    row = trials.query("detector == 'leiden'").iloc[0]
+    graph = graph_of(**row[GRAPH])
+    assert (graph.n_nodes, graph.degrees.mean()) == (200, pytest.approx(8, rel=0.05))
+    target = graph.members(row["target"])
+    edited = graph.apply(gv.dice(graph, target, 0.5, seed=row["seed"]))
+    assert row["f1"] == gv.f1(DETECTORS["leiden"](edited, 0, row["seed"]), target)
+
+
+def test_any_graph_is_swept_with_its_own_features_or_without_any(triangles):
+    options = {"graphs": {"mine": triangles}, "detectors": ["dmon", "leiden"], "budgets": [0, 1], "repeats": 1}
+    trials = sweep(**options)
+    assert trials["sigma_c"].isna().all()
+    assert trials.query("detector == 'leiden' and budget == 0")["f1"].tolist() == [1] * 4
+    with pytest.warns(UserWarning, match="left out for (fcom_dice|dmon)"):
+        trials = sweep(**options | {"graphs": gv.Graph(triangles.edges)})
+    assert set(zip(trials["method"], trials["detector"], strict=True)) == {("dice", "leiden")}
+
+
+def test_two_settings_of_a_detector_are_never_averaged_or_paired():
+    short, long = (sweep(detector={"steps": steps}, budgets=0.5) for steps in (1, 20))
+    together = gv.summarize(pd.concat([short, long]))
+    assert_frame_equal(together, pd.concat(map(gv.summarize, (short, long)), ignore_index=True))
+
+
+def test_a_full_disk_stops_the_threads_before_the_error_leaves(monkeypatch):
+    def full(*_):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(store_module, "write_atomically", full)
+    monkeypatch.setattr(SweepRun, "local", lambda *_: executors.Local(2, threads=True))
+    with pytest.raises(OSError, match="No space"):
+        sweep()
+    assert not [thread for thread in threading.enumerate() if thread.name.startswith("ThreadPoolExecutor")]
+
+
+def test_ctrl_c_ends_a_run_cleanly_and_keeps_what_is_done(tmp_path):
+    process = command(tmp_path, LONGER | {"repeats": 200})
+    wait_for_shards(tmp_path / "store", 2)
+    process.send_signal(signal.SIGINT)
+    assert "Traceback" not in process.communicate()[1]
+    assert process.returncode == 130
+    assert 0 < len(gv.read_store(tmp_path / "store")) < 6000
 
 
 def test_reading_a_store_leaves_other_files_alone(tmp_path):
@@ -139,7 +208,7 @@ def test_reading_a_store_leaves_other_files_alone(tmp_path):
 
 
 def test_source_that_changes_under_a_running_interpreter_stops_the_sweep(monkeypatch):
-    monkeypatch.setitem(version._IMPORTED, version.PACKAGE / "hiding/dice.py", b"earlier")
+    monkeypatch.setitem(version._IMPORTED, "hiding/dice.py", b"earlier")
     with pytest.raises(RuntimeError, match="restart"):
         sweep()
 
@@ -211,6 +280,14 @@ def test_the_command_reports_a_bad_file_in_one_line(tmp_path):
         ({"sigma_c": "original"}, "only with networks"),
         ({"detector": {"step": 1}}, "did you mean steps"),
         ({"targets": 25}, "from 0 to 24"),
+        ({"detectors": ["dmon", "lieden"]}, "no detector 'lieden'; choose from dmon"),
+        ({"detectors": [lambda *_: 0, lambda *_: 1]}, "the name <lambda> is taken twice"),
+        ({"networks": "karate", "n": 100}, "describe LFR graphs"),
+        (
+            {"mu": np.linspace(0.1, 1, 1000), "sigma_c": np.arange(1000), "n": np.arange(10, 1010)},
+            "1,000,000,000 graphs",
+        ),
+        ({"n": 10**9}, "1,000,000,000 nodes"),
     ],
 )
 def test_bad_parameters_are_named(change, message):
@@ -237,6 +314,12 @@ def test_a_parameter_file_means_what_was_typed(tmp_path):
     assert plan("seed: 010\ntargets: [08, 010]") == Plan(seed=10, targets=[8, 10])
     for value in ("010", "NO", "12:30", "2024-01-31"):
         assert plan(f"edges: a.csv\ncolumn: c\nvalue: {value}").value == value
+    assert Plan(edges="a.csv", column=2020, value=1).column == "2020"  # As papermill's -p passes it.
+    with pytest.raises(ValueError, match="nests more than"):
+        plan("mu: " + "[" * 100_000)
+    with pytest.raises(ValueError, match="alias"):
+        plan("mu: &a [1, 1]\np: [*a, *a]")
+    assert plan("mu: &a [1]\np: *a").p == [1]
     with pytest.raises(ValueError, match="sets steps twice"):
         plan("detector: {steps: 1, steps: 2}")
     with pytest.raises(ValueError, match="sigma_c to 0,5, which could be one number or two"):

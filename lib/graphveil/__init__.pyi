@@ -25,9 +25,11 @@ from .io.reading import read_network as read_network
 from .measures.deception import deception_score as deception_score
 from .measures.descriptors import descriptors as descriptors
 from .measures.scores import ecs as ecs
+from .measures.scores import f1 as f1
 from .measures.scores import m1 as m1
 from .measures.scores import m2 as m2
 from .measures.scores import modularity as modularity
+from .paths import store_folder as store_folder
 from .runs.store import read_store as read_store
 from .stealth.lipschitz import embedding_change as embedding_change
 from .stealth.metattack import metattack as metattack
@@ -36,6 +38,7 @@ from .stealth.neutral import neutral_edges as neutral_edges
 from .stealth.primed import primed_metattack as primed_metattack
 from .stealth.task import Task as Task
 from .stealth.victim import Victim as Victim
+from .studies.registry import run_study as run_study
 from .studies.summary import summarize as summarize
 from .studies.sweep import sweep as sweep
 

@@ -1,6 +1,7 @@
 """Validated, frozen settings whose errors name the parameter and what is allowed."""
 
 import re
+import reprlib
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
@@ -14,9 +15,23 @@ from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, fie
 
 # YAML would read 010 as 8, 12:30 as 750, NO as false and 2024-01-31 as a date. Each setting converts the text itself.
 _AS_TYPED = re.compile(r"[-+]?0\d+|\d+(:\d+)+|\d{4}-\d\d-\d\d.*|yes|no|on|off", re.I)
+_MAX_DEPTH = 8
 
 
 class _Loader(yaml.SafeLoader):
+    depth = 0
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        if self.depth > _MAX_DEPTH:
+            raise ValueError(f"nests more than {_MAX_DEPTH} levels deep")
+        is_alias = self.check_event(yaml.AliasEvent)
+        self.depth += 1
+        node = super().compose_node(parent, index)
+        self.depth -= 1
+        if is_alias and self.depth > 1 and not isinstance(node, yaml.ScalarNode):  # Each level could multiply it.
+            raise ValueError("has an alias of a list or mapping inside another; write it out")
+        return node
+
     def resolve(self, kind: Any, value: Any, implicit: Any) -> Any:
         if kind is yaml.ScalarNode and _AS_TYPED.fullmatch(value):
             return self.DEFAULT_SCALAR_TAG
@@ -50,7 +65,7 @@ def read_parameters(path: Path) -> dict[str, Any]:
 class Settings(BaseModel):
     """Each field needs a ``description``. Where it is a list, one value or comma-separated text will do."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True)
 
     def __init__(self, **values: Any) -> None:
         try:
@@ -60,7 +75,7 @@ class Settings(BaseModel):
             raise ValueError("; ".join(map(self._explain, reversed(first.values())))) from None
 
     def but(self, **changes: Any) -> Self:
-        return type(self)(**self.model_dump() | changes)
+        return type(self)(**dict(self) | changes)
 
     @field_validator("*", mode="before")
     @classmethod
@@ -70,7 +85,7 @@ class Settings(BaseModel):
             value = value.tolist()
         if isinstance(value, str) and get_origin(kind) is dict:
             with suppress(yaml.YAMLError):
-                return yaml.safe_load(value)
+                return yaml.load(value, _Loader)
         if value is None or list not in map(get_origin, (kind, *get_args(kind))):
             return value
         if isinstance(value, str):  # papermill's -p passes a list as text.
@@ -87,4 +102,6 @@ class Settings(BaseModel):
             guess = "".join(f" (did you mean {near}?)" for near in get_close_matches(name, cls.model_fields, 1))
             return f"unknown parameter {name}{guess}; the parameters are {', '.join(cls.model_fields)}"
         rule = message[0].lower() + message[1:]
-        return f"{name} cannot be {problem['input']!r}: {rule} ({name}: {cls.model_fields[name].description})"
+        return (
+            f"{name} cannot be {reprlib.repr(problem['input'])}: {rule} ({name}: {cls.model_fields[name].description})"
+        )

@@ -12,6 +12,7 @@ import copyreg
 import dis
 import hashlib
 import importlib
+import json
 import sys
 import uuid
 from collections.abc import Iterable, Iterator
@@ -36,6 +37,19 @@ def source_hash(*values: Any) -> str:
         return uuid.uuid4().hex[:12]
     description.total.update(code_version(source_files(description.modules)).encode())
     return description.total.hexdigest()[:12]
+
+
+def users_modules(*values: Any) -> set[str]:
+    """The modules whose code the values can run, other than graphveil's, Python's and those of installed libraries."""
+    description = _Description()
+    with suppress(TypeError, RecursionError):
+        description.add(values)
+    return description.users_modules
+
+
+def fingerprint(*values: Any) -> str:
+    """A hash of plain JSON values."""
+    return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()[:24]
 
 
 def source_files(modules: Iterable[str]) -> list[str]:
@@ -96,6 +110,7 @@ class _Description:
     def __init__(self) -> None:
         self.total = hashlib.sha256()
         self.modules: set[str] = set()  # Those of graphveil that were met.
+        self.users_modules: set[str] = set()
         self.seen: dict[int, tuple[int, Any]] = {}  # Holding each value keeps its id from being reused.
         self.names: set[str] = set()  # All that the user's code names, which may be attributes of any module.
         self.namespaces: dict[str, ModuleType] = {}
@@ -159,7 +174,12 @@ class _Description:
             self.modules.add(module)
         elif _is_installed(module):
             yield module
-        elif isinstance(value, type):
+        else:
+            self.users_modules.add(module)
+            yield from self._body(value)
+
+    def _body(self, value: FunctionType | type) -> Iterator[Any]:
+        if isinstance(value, type):
             yield value.__bases__
             # Python's and the libraries' own bookkeeping has names with an underscore, and cannot be called.
             yield [(name, part) for name, part in vars(value).items() if _is_code(part) or name[0] != "_"]

@@ -1,4 +1,4 @@
-"""Which code this is: the release, and a digest of the source that decides a trial's result."""
+"""Which code this is: the release, and a digest of its source."""
 
 import hashlib
 from collections.abc import Iterable
@@ -6,14 +6,8 @@ from pathlib import Path
 
 RELEASE = "0.1.0"
 PACKAGE = Path(__file__).parent
-TRIAL_SOURCES = (
-    "graph.py",
-    "edits.py",
-    "hiding/**/*.py",
-    "detection/**/*.py",
-    "measures/scores.py",
-    "studies/trials.py",
-)
+_IMPORTED = {file.relative_to(PACKAGE).as_posix(): file.read_bytes() for file in PACKAGE.rglob("*.py")}
+_DECIDE_NO_RESULT = ("report/", "release/", "template/", "cli.py")
 
 
 def digest(files: Iterable[Path]) -> str:
@@ -24,21 +18,15 @@ def digest(files: Iterable[Path]) -> str:
     return total.hexdigest()[:12]
 
 
-_IMPORTED = {file: file.read_bytes() for file in PACKAGE.rglob("*.py")}
-
-
-def code_version(patterns: Iterable[str] = TRIAL_SOURCES) -> str:
-    """The digest of the source files under which a study's results are stored.
+def code_version(names: Iterable[str] | None = None) -> str:
+    """The digest of some of the package's files; by default, of all that a study can run.
 
     It fails once one has changed under a running interpreter, because nobody can then tell which of the two versions
     a result would come from.
     """
-    files = [file for pattern in patterns for file in sorted(PACKAGE.glob(pattern))]
-    if any(file.read_bytes() != _IMPORTED.get(file) for file in files):
+    if names is None:
+        names = [name for name in _IMPORTED if not name.startswith(_DECIDE_NO_RESULT)]
+    names = sorted(names)
+    if any((PACKAGE / name).read_bytes() != _IMPORTED.get(name) for name in names):
         raise RuntimeError("graphveil's source changed after it was imported; restart Python or the kernel")
-    return digest(files)
-
-
-def require_version(code: str, patterns: Iterable[str] = TRIAL_SOURCES) -> None:
-    if code_version(patterns) != code:
-        raise RuntimeError("a worker has another version of graphveil; install the same one everywhere")
+    return digest(PACKAGE / name for name in names)

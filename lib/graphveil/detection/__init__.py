@@ -16,7 +16,8 @@ _TUNED: dict[str, Any] = {"k": 2, "dropout": False, "steps": 100, "learning_rate
 _TUNED["rescale"] = False  # These read prepared features, at a scale that was chosen for them.
 _MINCUT = GNN(MinCutPool(head_layers=1, orthogonality=3, **_TUNED), scale=10)
 _DIFFPOOL = GNN(DiffPool(**_TUNED), scale=1)
-# What an audit means by DMoN. In a sweep it is the paper's model, which reads the features as they are.
+# A sweep means by DMoN the paper's model, which reads the features as they are. An audit means the tuned one.
+PAPERS_DMON = Detector(GNN(DMoN(k=2)), "DMoN", ("features",), name="dmon")
 TUNED_DMON = Detector(GNN(DMoN(orthogonality=0, **_TUNED), scale=1), "DMoN", name="dmon")
 
 
@@ -28,7 +29,7 @@ def _leiden_at(resolution: float) -> Detector:
 DETECTORS = Registry(
     Detector,
     {
-        "dmon": Detector(GNN(DMoN(k=2)), "DMoN", ("features",)),
+        "dmon": PAPERS_DMON,
         "mincut": Detector(_MINCUT, "MinCutPool"),
         "diffpool": Detector(_DIFFPOOL, "DiffPool"),
         "leiden": Detector(classical.OnEdges(classical.leiden), "Leiden", kind="edges"),

@@ -1,6 +1,6 @@
 """Scores of a partition: how well it hides a target, how it agrees with another, how modular it is.
 
-``m1``, ``m2`` and ``ecs`` take one partition of shape (n,) and return a float, or a stack of shape (t, n) and
+``m1``, ``m2``, ``f1`` and ``ecs`` take one partition of shape (n,) and return a float, or a stack of shape (t, n) and
 return t of them. Labels may be any numbers or text.
 """
 
@@ -38,6 +38,18 @@ def m2(labels: ArrayLike, target: ArrayLike) -> Any:
     sizes, members = _overlap(labels, target)
     others = sizes - members
     return _shaped((others * (members > 0)).sum(axis=1) / np.maximum(others.sum(axis=1), 1), labels)
+
+
+def f1(labels: ArrayLike, target: ArrayLike) -> Any:
+    """How well the best single cluster recovers the target, from 0 to 1. Unlike M1 and M2, lower is better hidden.
+
+    F1 = 2 · members in the cluster / (size of the cluster + size of the target).
+
+    >>> f1([0, 0, 0, 1, 1], [0, 1])
+    0.8
+    """
+    sizes, members = _overlap(labels, target)
+    return _shaped((2 * members / (sizes + members.sum(axis=1, keepdims=True))).max(axis=1), labels)
 
 
 def ecs(reference: ArrayLike, labels: ArrayLike) -> Any:

@@ -11,11 +11,10 @@ from myst_nb import glue
 
 from graphveil.paths import recorded_folder, store_folder
 from graphveil.report import views
-from graphveil.runs.recorded import Recorded, disagreement, read_recorded
+from graphveil.runs.recorded import Recorded, read_recorded
 from graphveil.studies.plan import Plan
-from graphveil.studies.registry import start_run
+from graphveil.studies.registry import compare, run_study
 from graphveil.studies.summary import distinct_cells
-from graphveil.version import code_version
 
 DISAGREES_FROM = 4  # Standard errors.
 _PAPERMILL_NAMES = ("PAPERMILL_INPUT_PATH", "PAPERMILL_OUTPUT_PATH")
@@ -44,9 +43,7 @@ def summary_of(plan: Plan) -> pd.DataFrame:
 
 def results_of(parameters: dict[str, Any]) -> pd.DataFrame:
     """The summary of any study, after running what the project's store lacks of it."""
-    run = start_run(parameters, store_folder())
-    run.complete()
-    return run.summary()
+    return run_study(parameters, store_folder())
 
 
 def trial_count(summary: pd.DataFrame) -> int:
@@ -62,17 +59,8 @@ def with_baseline(plan: Plan) -> Plan:
 
 def check(summary: pd.DataFrame, plan: Plan, recorded: Recorded) -> tuple[str, bool]:
     """A sentence on how a build compares with a recorded run, and whether they disagree."""
-    shared, errors = disagreement(summary, recorded.summary)
-    settings = [each | {"device": None} for each in (plan.detector, recorded.stamp["parameters"]["detector"])]
-    if shared <= DISAGREES_FROM**2 or settings[0] != settings[1]:
-        return "This build and the recorded run have too few settings in common to be compared.", False
-    found = (
-        f"Where they overlap, this build's mean scores are up to {errors:.1f} standard errors from the recorded run's"
-    )
-    if errors < DISAGREES_FROM:
-        return f"{found}, so the two agree.", False
-    versions = f"It was made by code version {recorded.stamp['code']}, and this is {code_version()}."
-    return f"{found}: the recorded run no longer matches the code. {versions}", True
+    comparison = compare(summary, recorded, plan.model_dump())
+    return comparison.sentence, comparison.agrees is False
 
 
 class Source(NamedTuple):

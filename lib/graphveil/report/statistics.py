@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse, stats
 
-GRAPH = ["network", "setup", "mu", "min_community", "graph_seed"]
+GRAPH = ["network", "setup", "mu", "min_community", "n", "average_degree", "graph_seed"]
 COMMUNITY = [*GRAPH, "target"]
 HIDING = ("m1", "m2")
 RESAMPLES = 1000

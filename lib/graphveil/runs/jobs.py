@@ -1,96 +1,86 @@
-"""Studies other than the sweep: a list of jobs, each of which returns a table that the store keeps."""
+"""A job is what a study asks for, and the store keeps as one series. A chunk is what a worker runs at a time."""
 
-import time
-from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, ClassVar
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from graphveil.progress import progress_bar
-from graphveil.runs.executors import executor
-from graphveil.runs.store import Store
-from graphveil.studies.trials import fingerprint
-from graphveil.version import code_version, require_version
-
-_TIMED_JOBS = 3
+from graphveil.version import code_version
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Job:
-    """``function(*inputs, **settings)``, which must be seeded by its settings.
+    """``function(*inputs, **settings, **options)``, which returns a table and must be seeded by its settings.
 
-    The settings identify the job, so they must be plain JSON values, and must include a fingerprint of any input
-    that they do not determine. They become columns of the job's table.
+    Stored results are reused while the settings and the ``parts`` are the same, and so is all code that these can run.
+
+    Attributes:
+        settings: plain JSON values. They become columns of the table.
+        uses: the methods and detectors that the function looks up by name, or their whole lists.
+        options: arguments that do not decide the result, such as the device.
+        trials: for a job that can be done in parts and extended later, a row for each trial, with its own ``seed``.
+            The function is then called as ``function(rows, prepare(rows), *inputs, **options)`` on some of the rows
+            at a time, and returns them with their results.
+        prepare: a first step on such rows. It is done once for all jobs that share this very object.
     """
 
     function: Callable[..., pd.DataFrame]
     settings: dict[str, Any]
     inputs: tuple = ()
+    uses: tuple = ()
+    options: dict[str, Any] = field(default_factory=dict)
+    trials: pd.DataFrame | None = None
+    prepare: Callable[[pd.DataFrame], Any] = len
+
+    @property
+    def size(self) -> int:
+        return 1 if self.trials is None else len(self.trials)
+
+    @property
+    def parts(self) -> tuple:
+        return self.function, self.prepare, *self.inputs, *self.uses
+
+    def only(self, rows: Any) -> "Job":
+        """The job with only some of its trials, given as a slice or a mask."""
+        return self if self.trials is None else replace(self, trials=self.trials[rows])
 
 
-@dataclass(frozen=True)
-class _Task:
-    key: str
-    job: Job
-    sources: tuple[str, ...]
-    code: str
+@dataclass(frozen=True, eq=False)
+class Chunk:
+    """One whole job; or the same trials of jobs that share their first step, to be run ``batch`` at a time."""
 
-    def run(self) -> tuple[str, pd.DataFrame]:
-        require_version(self.code, self.sources)
-        table = self.job.function(*self.job.inputs, **self.job.settings)
-        return self.key, table.assign(
-            **{name: [value] * len(table) for name, value in self.job.settings.items()}, code=self.code
-        )
+    jobs: dict[str, Job]  # By their series.
+    version: str
+    batch: int = 1
+
+    def first(self, count: int) -> "Chunk":
+        return replace(self, jobs={series: job.only(slice(count)) for series, job in self.jobs.items()})
+
+    def run(self) -> dict[str, pd.DataFrame]:
+        """Each series' new results, with the job's settings as columns."""
+        if code_version() != self.version:
+            raise RuntimeError("a worker has another version of graphveil; install the same one everywhere")
+        parts: dict[str, list[pd.DataFrame]] = {series: [] for series in self.jobs}
+        series, leader = next(iter(self.jobs.items()))
+        if leader.trials is None:
+            parts[series].append(leader.function(*leader.inputs, **leader.settings, **leader.options))
+        else:
+            for start in range(0, leader.size, self.batch):
+                rows = leader.trials[start : start + self.batch]
+                prepared = leader.prepare(rows)
+                for series, job in self.jobs.items():
+                    parts[series].append(job.function(rows, prepared, *job.inputs, **job.options))
+        return {series: with_settings(pd.concat(parts[series]), job.settings) for series, job in self.jobs.items()}
 
 
-class JobRun(ABC):
-    """A plan and a store, with the methods of :class:`graphveil.studies.sweep.Run`."""
+def with_settings(table: pd.DataFrame, settings: dict[str, Any]) -> pd.DataFrame:
+    """The table with a constant column for each setting. ``None`` becomes NaN."""
 
-    name: ClassVar[str]  # The study's folder in the store.
-    sources: ClassVar[tuple[str, ...]]  # Patterns for the package's files that decide its results.
-    unit = "jobs"
+    def column(value: Any) -> Any:
+        if isinstance(value, list | tuple | dict):
+            return [value] * len(table)
+        return np.nan if value is None else value
 
-    def __init__(self, plan: Any, store: str | Path) -> None:
-        self.plan, self.store, self.code = plan, Store(Path(store) / self.name, None), code_version(self.sources)
-        self.tasks = [
-            _Task(fingerprint(self.code, job.function.__qualname__, job.settings), job, self.sources, self.code)
-            for job in self.jobs()
-        ]
-        self.total = len(self.tasks)
-
-    @abstractmethod
-    def jobs(self) -> list[Job]: ...
-
-    def complete(self, scheduler: str | None = None, progress: bool = True) -> int:
-        if missing := self._missing():
-            with (
-                executor([], len(missing), scheduler) as pool,
-                progress_bar(self.total, "job", self.total - len(missing), progress) as bar,
-            ):
-                for key, table in pool.run(missing):
-                    self.store.write(key, table)
-                    bar.update()
-        return len(missing)
-
-    def remaining(self, scheduler: str | None = None) -> tuple[int, float]:
-        if not (missing := self._missing()):
-            return 0, 0.0
-        with executor([], len(missing), scheduler) as pool:
-            picks = np.random.default_rng(0).permutation(len(missing))[: _TIMED_JOBS * pool.workers]
-            start = time.perf_counter()
-            done = len(list(pool.run(missing[pick] for pick in picks)))
-            return len(missing), (time.perf_counter() - start) * len(missing) / done
-
-    def summary(self) -> pd.DataFrame:
-        """All jobs' tables, in the plan's order."""
-        tables = [self.store.read_one(task.key) for task in self.tasks]
-        if any(table is None for table in tables):
-            raise OSError(f"results have gone missing from {self.store.folder}; run the study again")
-        return pd.concat(tables, ignore_index=True).drop(columns="code")
-
-    def _missing(self) -> list[_Task]:
-        return [task for task in self.tasks if self.store.read_one(task.key) is None]
+    return table.assign(**{name: column(value) for name, value in settings.items()})

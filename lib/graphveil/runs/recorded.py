@@ -7,7 +7,7 @@ import re
 from datetime import UTC, datetime
 from importlib import metadata
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import joblib
 import pandas as pd
@@ -15,21 +15,17 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from graphveil.files import write_atomically
-from graphveil.studies.summary import CELL, SCORES, distinct_cells
+from graphveil.runs.runner import Run
+from graphveil.runs.store import upgraded
 from graphveil.version import RELEASE
 
-if TYPE_CHECKING:
-    from graphveil.runs.jobs import JobRun
-    from graphveil.studies.sweep import Run
-
-FORMAT = 1
+FORMAT = 2
 _KEY = b"graphveil.recorded"
 LIBRARIES = ("torch", "triton", "numba", "numpy", "scipy", "pandas", "networkx", "igraph", "networkit")
 # Far finer than any sampling error, and a third of the size of full precision.
 _DECIMALS = {"m1": 6, "m1_sd": 5, "edits": 2, "feature_rows": 2, "clusters": 2} | dict.fromkeys(
-    ("m2", "m2_sd", "ecs", "ecs_sd", "m1_gain", "m2_gain"), 4
+    ("m2", "m2_sd", "ecs", "ecs_sd", "f1", "f1_sd", "m1_gain", "m2_gain"), 4
 )
-_ROUNDING = 5.1e-5
 
 
 class Recorded(NamedTuple):
@@ -37,7 +33,7 @@ class Recorded(NamedTuple):
     stamp: dict[str, Any]
 
 
-def record(path: Path, run: "Run | JobRun", command: str, computed: int, seconds: float) -> None:
+def record(path: Path, run: Run, command: str, computed: int, seconds: float) -> None:
     """Write a completed run's summary. ``computed`` of its trials were run by ``command``, in ``seconds``."""
     stamp = {
         "format": FORMAT,
@@ -68,7 +64,7 @@ def read_recorded(path: Path) -> Recorded:
     stamp = json.loads(table.schema.metadata[_KEY])
     if stamp["format"] > FORMAT:
         raise ValueError(f"{path} has format {stamp['format']}; upgrade graphveil, which reads up to {FORMAT}")
-    return Recorded(table.to_pandas(), stamp)
+    return Recorded(upgraded(table.to_pandas(), stamp["parameters"].get("study", "sweep")), stamp)
 
 
 def library_versions(names: tuple[str, ...]) -> dict[str, str]:
@@ -83,16 +79,3 @@ def hardware() -> str:
     model = re.search(r"model name\s*: (.+)", info.read_text()) if info.exists() else None
     cpu = f"{joblib.cpu_count()} cores of {model[1] if model else platform.machine()}"
     return f"{torch.cuda.get_device_name()}, {cpu}" if torch.cuda.is_available() else cpu
-
-
-def disagreement(summary: pd.DataFrame, recorded: pd.DataFrame) -> tuple[int, float]:
-    """How many cells two summaries share, and by how many standard errors their means over those cells differ.
-
-    The figure is the largest over methods and scores. Its error comes from the cells' own differences, as in a
-    sign-flip test, so it needs no repeats; and it cannot exceed the square root of the number of cells.
-    """
-    shared = distinct_cells(summary).merge(distinct_cells(recorded), on=CELL, suffixes=("", "_recorded"))
-    gaps = shared[SCORES] - shared[[f"{score}_recorded" for score in SCORES]].to_numpy()
-    gaps = gaps.where(gaps.abs() > _ROUNDING, 0)
-    total, squares = (each.groupby(shared["method"], dropna=False).sum() for each in (gaps, gaps**2))
-    return len(shared), float((total.abs() / squares**0.5).fillna(0).to_numpy().max(initial=0))

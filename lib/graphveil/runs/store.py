@@ -1,77 +1,50 @@
-"""Trials on disk: ``<store>/<series>/<content hash>.parquet``.
+"""Results on disk: ``<store>/<series>/<content hash>.parquet``.
 
-A series is one method and p on one graph, detector and code version; within it, the seed identifies a trial.
-Shards are written atomically and never changed, so runs can share a store and be killed at any moment.
+A series holds the results of one job; within it, the seed identifies a trial. Shards are written atomically and never
+changed, so runs can share a store and be killed at any moment.
 """
 
 import hashlib
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from graphveil.files import write_atomically
 
-FORMAT = 1
+FORMAT = 2
 _FORMAT_KEY = b"graphveil.store"
 _HASH = "[0-9a-f]" * 24
 _SHARD = f"{_HASH}.parquet"  # Any other file is not ours, and is left alone.
-_TEXT, _REAL, _WHOLE = pa.string(), pa.float64(), pa.int64()
-SCHEMA = pa.schema(
-    {
-        "network": _TEXT,
-        "setup": _TEXT,
-        "mu": _REAL,
-        "sigma_c": _REAL,
-        "min_community": _WHOLE,
-        "graph_seed": _WHOLE,
-        "feature_seed": _WHOLE,
-        "target": _WHOLE,
-        "size": _WHOLE,
-        "method": _TEXT,
-        "budget": _REAL,
-        "p": _REAL,
-        "repeat": _WHOLE,
-        "seed": _WHOLE,
-        "edits": _WHOLE,
-        "feature_rows": _WHOLE,
-        "m1": _REAL,
-        "m2": _REAL,
-        "ecs": _REAL,
-        "clusters": _WHOLE,
-        "detector": _TEXT,
-        "device": _TEXT,
-        "code": _TEXT,
-    },
-    metadata={_FORMAT_KEY: str(FORMAT)},
-)
 
 
 class Store:
-    """``schema`` is ``None`` for a study whose tables bring their own columns."""
+    """One study's part of a store: the folder itself for sweeps, and a subfolder for any other study."""
 
-    def __init__(self, folder: str | Path, schema: pa.Schema | None = SCHEMA) -> None:
-        self.folder, self.schema = Path(folder).expanduser(), schema
+    def __init__(self, folder: str | Path, study: str = "sweep") -> None:
+        self.folder = Path(folder).expanduser() / ("" if study == "sweep" else study)
 
-    def write(self, series: str, trials: pd.DataFrame) -> None:
+    def write(self, series: str, results: pd.DataFrame) -> None:
+        table = pa.Table.from_pandas(results, preserve_index=False, nthreads=1)
+        stamped = table.replace_schema_metadata({_FORMAT_KEY: str(FORMAT)})
         sink = pa.BufferOutputStream()
-        table = pa.Table.from_pandas(trials, self.schema, preserve_index=False).replace_schema_metadata(SCHEMA.metadata)
-        pq.write_table(table, sink, compression="zstd", write_statistics=False)
+        pq.write_table(stamped, sink, compression="zstd", write_statistics=False)
         content = sink.getvalue().to_pybytes()
         write_atomically(self.folder / series / _name(content), content)
 
-    def read(self, series: str, columns: list[str]) -> pd.DataFrame:
-        """A series' trials, indexed by seed."""
-        trials = _read((self.folder / series).glob(_SHARD), ["seed", *columns]).set_index("seed")
-        return trials[~trials.index.duplicated()]
-
-    def read_one(self, series: str) -> pd.DataFrame | None:
-        """The table of a series that is written all at once."""
-        file = next(_intact((self.folder / series).glob(_SHARD)), None)
-        return None if file is None else file.read().to_pandas()
+    def read(self, series: str, columns: list[str] | None = None) -> pd.DataFrame | None:
+        """A series' results, or ``None`` if it has none. A trial that two runs both stored is read once."""
+        tables = [file.read(columns, use_threads=False) for file in _intact(self.folder / series)]
+        if not tables:
+            return None
+        results = pa.concat_tables(tables, promote_options="permissive").to_pandas(use_threads=False)
+        shard = pd.Series(np.repeat(np.arange(len(tables)), [len(table) for table in tables]))
+        first = shard.groupby(results["seed"], dropna=False).transform("min") if "seed" in results else 0
+        return results[shard == first].reset_index(drop=True)
 
 
 def read_store(folder: str | Path, study: str = "sweep") -> pd.DataFrame:
@@ -79,29 +52,31 @@ def read_store(folder: str | Path, study: str = "sweep") -> pd.DataFrame:
 
     Trials at budget 0 are stored once, under the method ``none``. Other studies' tables are read by their name.
     """
-    store = Store(folder if study == "sweep" else Path(folder) / study)
-    found = sorted({shard.parent.name for shard in store.folder.glob(f"{_HASH}/{_SHARD}")})
-    if not found:
+    store = Store(folder, study)
+    names = sorted({shard.parent.name for shard in store.folder.glob(f"{_HASH}/{_SHARD}")})
+    tables = {series: table for series in names if (table := store.read(series)) is not None}
+    if not tables:
         raise FileNotFoundError(f"{store.folder} holds no stored results of a {study}")
-    columns = [name for name in SCHEMA.names if name != "seed"]
-    tables = {
-        series: store.read(series, columns).reset_index()[SCHEMA.names] if study == "sweep" else store.read_one(series)
-        for series in found
-    }
-    return pd.concat(tables, names=["series", None]).reset_index("series").reset_index(drop=True)
+    current = {series: upgraded(table, study) for series, table in tables.items()}
+    return pd.concat(current, names=["series", None]).reset_index("series").reset_index(drop=True)
+
+
+def upgraded(table: pd.DataFrame, study: str) -> pd.DataFrame:
+    """A table of store or recorded format 1 with today's columns. Any later table passes as it is."""
+    if "min_community" in table and "n" not in table:
+        table = table.assign(n=np.nan, average_degree=np.nan)
+    if study == "sweep" and "f1" not in table:
+        # Every trial was DMoN's, and a store's column "detector" held its settings.
+        table = table.rename(columns={"detector": "detector_settings"}).assign(detector="dmon", f1=np.nan)
+    return table
 
 
 def _name(content: bytes) -> str:
     return f"{hashlib.sha256(content).hexdigest()[:24]}.parquet"
 
 
-def _read(shards: Iterable[Path], columns: list[str]) -> pd.DataFrame:
-    tables = [file.read(columns, use_threads=False) for file in _intact(shards)]
-    return pa.concat_tables([SCHEMA.empty_table().select(columns), *tables]).to_pandas(use_threads=False)
-
-
-def _intact(shards: Iterable[Path]) -> Iterator[pq.ParquetFile]:
-    for shard in sorted(shards):
+def _intact(folder: Path) -> Iterator[pq.ParquetFile]:
+    for shard in sorted(folder.glob(_SHARD)):
         try:
             content = shard.read_bytes()
             if _name(content) != shard.name:

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from pydantic import Field, field_validator
 
 from graphveil.datasets import networks
+from graphveil.detection import DETECTORS
 from graphveil.detection.classical import leiden
 from graphveil.detection.dmon import DMoN
 from graphveil.detection.engine.batches import cluster
@@ -16,15 +17,18 @@ from graphveil.exposure import traces
 from graphveil.exposure.audit import audit
 from graphveil.exposure.findings import Clusters, Suspects
 from graphveil.graph import Graph
+from graphveil.hiding import METHODS
 from graphveil.measures.deception import deception_score
 from graphveil.measures.scores import ecs, m1, m2
-from graphveil.runs.jobs import Job, JobRun
+from graphveil.runs.comparison import Criteria
+from graphveil.runs.jobs import Job
+from graphveil.runs.runner import Run
 from graphveil.settings import Settings
+from graphveil.sources import fingerprint
 from graphveil.studies import limits
+from graphveil.studies.graphs import GRAPH, graphs_of, spread_targets
 from graphveil.studies.plan import Plan, Seed, Share
-from graphveil.studies.scenes import scenes, spread_targets
-from graphveil.studies.trials import CLEAN, fingerprint
-from graphveil.version import TRIAL_SOURCES
+from graphveil.studies.trials import CLEAN
 
 SMALLEST_TARGET = 10
 _NEED_FEATURES = ("fcom_dice", "fcom_edges", "fcom_features")
@@ -62,11 +66,13 @@ class ExposurePlan(Settings):
         return Plan(**self.model_dump(include={"mu", "sigma_c", "min_community", "networks", "methods"}))
 
 
-class ExposureRun(JobRun):
+class ExposureRun(Run):
     """Its summary has a row for each trial. Trials without edits have the method ``none``."""
 
     name = "exposure"
-    sources = (*TRIAL_SOURCES, "exposure/*.py", "measures/*.py", "studies/exposure.py", "studies/limits.py")
+    criteria = Criteria(
+        [*GRAPH, "target", "part", "variant", "method", "budget", "run_seed"], {"exposure": 0.05}, groups=["method"]
+    )
 
     def jobs(self) -> list[Job]:
         plan, sweep, jobs = self.plan, self.plan.sweep(), list[Job]()
@@ -77,21 +83,22 @@ class ExposureRun(JobRun):
             smallest = 2 if part == "screen" else min(SMALLEST_TARGET, np.bincount(graph.membership).max())
             settings = name | {"part": part, "variant": variant, "run_seed": plan.seed, "graph": graph.fingerprint}
             jobs.extend(
-                Job(_trials, settings | {"method": method, "budget": budget, "targets": targets}, (graph,))
+                Job(_trials, settings | {"method": method, "budget": budget, "targets": targets}, (graph,), uses)
                 for targets in [spread_targets(graph, count, smallest)]
                 for method in (CLEAN, *methods)
+                for uses in [(METHODS.get(method), DETECTORS)]
                 for budget in ([0.0] if method == CLEAN else sorted(set(budgets) - {0}))
                 if graph.features is not None or method not in _NEED_FEATURES
             )
 
-        for scene in scenes(sweep.but(networks=[])):
-            add(scene.name, scene.graph, "screen", sweep.methods, plan.budgets, limits.STANDARD)
-            add(scene.name, scene.graph, "audit", sweep.methods, plan.audit_budgets, limits.STANDARD)
+        for named in graphs_of(sweep.but(networks=[])):
+            add(named.name, named.graph, "screen", sweep.methods, plan.budgets, limits.STANDARD)
+            add(named.name, named.graph, "audit", sweep.methods, plan.audit_budgets, limits.STANDARD)
             for variant in (limits.STANDARD, *plan.variants):
-                graph = limits.varied(scene.graph, variant)
-                add(scene.name, graph, "limits", limits.methods_for(variant), [max(plan.audit_budgets)], variant)
+                graph = limits.varied(named.graph, variant)
+                add(named.name, graph, "limits", limits.methods_for(variant), [max(plan.audit_budgets)], variant)
         for network in sweep.networks:
-            name = dict.fromkeys(scene.name) | {"network": network, "setup": "published"}
+            name = dict.fromkeys(named.name) | {"network": network, "setup": "published"}
             add(name, networks.load(network), "audit", sweep.methods, plan.audit_budgets, limits.STANDARD)
         return jobs
 

@@ -9,9 +9,11 @@ from pydantic import Field
 from graphveil.datasets import networks
 from graphveil.graph import Graph
 from graphveil.measures.scores import modularity
-from graphveil.runs.jobs import Job, JobRun
+from graphveil.runs.comparison import Criteria
+from graphveil.runs.executors import Local
+from graphveil.runs.jobs import Job
+from graphveil.runs.runner import Run
 from graphveil.settings import Settings
-from graphveil.studies.trials import fingerprint
 
 
 class NetworksPlan(Settings):
@@ -19,18 +21,20 @@ class NetworksPlan(Settings):
     networks: list[str] = Field(min_length=1, description="real networks, by name")
 
 
-class NetworksRun(JobRun):
-    name, sources = "network_statistics", ("graph.py", "measures/scores.py", "studies/network_statistics.py")
+class NetworksRun(Run):
+    name = "network_statistics"
+    criteria = Criteria(
+        ["network"], {"nodes": 0.1, "edges": 0.1, "communities": 1, "consensus_modularity": 0.001}, groups=["network"]
+    )
 
     def jobs(self) -> list[Job]:
-        jobs = []
-        for name in self.plan.networks:
-            provided, graph = networks.as_provided(name), networks.load(name)
-            labels = [each.membership.tolist() for each in (provided, graph) if each.communities is not None]
-            jobs.append(
-                Job(_measure, {"network": name, "content": fingerprint(graph.fingerprint, labels)}, (provided, graph))
-            )
-        return jobs
+        return [
+            Job(_measure, {"network": name}, (networks.as_provided(name), networks.load(name)))
+            for name in self.plan.networks
+        ]
+
+    def local(self, count: int) -> Local:
+        return Local(1)  # Loading the networks was all the work.
 
 
 def _measure(provided: Graph, graph: Graph, **_: Any) -> pd.DataFrame:

@@ -1,14 +1,27 @@
 """The parameters of a sweep. A file under ``params`` and a chapter's parameters cell both hold exactly these."""
 
+import math
+from collections import Counter
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, ValidationInfo, field_validator, model_validator
+from pydantic import Field, ValidationInfo, field_serializer, field_validator, model_validator
 
 from graphveil.datasets.networks import NETWORKS
+from graphveil.datasets.paper import NODES
+from graphveil.detection import DETECTORS
 from graphveil.detection.dmon import DMoN
+from graphveil.graph import Graph
 from graphveil.hiding import METHODS
+from graphveil.records import Registry
 from graphveil.settings import Settings
+from graphveil.studies.trials import CLEAN
 
+# A run holds all of its graphs, and the seeds of all of its trials, in memory.
+MAX_GRAPHS = 10_000
+MAX_NODES = 20_000_000  # In all of its LFR graphs together.
+MAX_SERIES = 200_000  # Combinations of a graph, a method, p and a detector.
+MAX_TRIALS = 200_000_000
+_REGISTRIES: dict[str | None, Registry] = {"methods": METHODS, "detectors": DETECTORS}
 Share = Annotated[float, Field(ge=0, le=1)]
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
 
@@ -28,13 +41,23 @@ class Plan(Settings):
     min_community: list[Annotated[int, Field(ge=2, le=85)]] = Field(
         [10], min_length=1, description="smallest LFR community sizes, from 2 to 85"
     )
+    n: list[Annotated[int, Field(ge=10)]] | None = Field(
+        None, min_length=1, description="nodes of the LFR graphs, from 10; by default the graphs are the paper's"
+    )
+    average_degree: list[Annotated[float, Field(ge=1)]] | None = Field(
+        None, min_length=1, description="mean degrees of the LFR graphs, from 1; by default the graphs are the paper's"
+    )
     networks: list[str] = Field([], description=f"real networks to use in place of LFR graphs: {', '.join(NETWORKS)}")
+    graphs: dict[str, Any] = Field({}, description="graphs by name, each a Graph or the module:function that makes one")
     edges: str | None = Field(None, description="a graph file of your own, in place of LFR graphs and networks")
     nodes: list[str] | None = Field(None, description="node tables for the file in edges")
     members: str | None = Field(None, description="a file of node ids: the one group to hide in your graph")
     column: str | None = Field(None, description="the node column that holds your graph's communities")
     value: str | int | float | bool | None = Field(None, description="with column: the value of the one group to hide")
-    methods: list[str] = Field(["dice", "fcom_dice"], min_length=1, description="concealment methods, by name")
+    methods: list[Any] = Field(
+        ["dice", "fcom_dice"], min_length=1, description="ways to hide: names, module:function, or functions"
+    )
+    detectors: list[Any] = Field(["dmon"], min_length=1, description="ways to find communities, given like the methods")
     budgets: list[Share] = Field(
         [0.0, 0.2, 0.5, 1.0],
         min_length=1,
@@ -56,16 +79,62 @@ class Plan(Settings):
     seed: Seed = Field(0, description="seed from which each trial's own is derived, from 0")
     detector: dict[str, Any] = Field({}, description="changes to the DMoN settings, such as {steps: 400, device: cpu}")
 
-    @field_validator("mu", "sigma_c", "min_community", "networks", "methods", "budgets", "p", "targets")
+    def __init__(self, **values: Any) -> None:
+        if isinstance(values.get("graphs"), Graph):
+            values["graphs"] = {"graph": values["graphs"]}
+        if values.get("graphs"):  # A graph's own features are never replaced unasked.
+            values.setdefault("sigma_c", "original")
+        super().__init__(**values)
+
+    @field_validator("mu", "sigma_c", "min_community", "n", "average_degree", "budgets", "p", "targets")
     @classmethod
-    def _distinct(cls, values: list | None, info: ValidationInfo) -> list | None:
+    def _distinct(cls, values: list | None) -> list | None:
         if values is None:
             return None
-        known = {"methods": METHODS, "networks": NETWORKS}.get(info.field_name or "")
-        if known is not None and not set(values := [v if v in known else v.lower() for v in values]) <= set(known):
-            raise ValueError(f"choose from {', '.join(known)}")
         # 0.1 + 0.2 and 0.3 must be one trial.
         return list(dict.fromkeys(round(value, 10) if isinstance(value, float) else value for value in values))
+
+    @field_validator("networks")
+    @classmethod
+    def _known_networks(cls, names: list[str]) -> list[str]:
+        distinct = list(dict.fromkeys(name.lower() for name in names))
+        if not set(distinct) <= set(NETWORKS):
+            raise ValueError(f"choose from {', '.join(NETWORKS)}")
+        return distinct
+
+    @field_validator("graphs")
+    @classmethod
+    def _named_graphs(cls, graphs: dict[str, Any]) -> dict[str, Any]:
+        for name, graph in graphs.items():
+            if name in ("lfr", *NETWORKS):
+                raise ValueError(f"the name {name} is taken; give your graph another")
+            if not isinstance(graph, Graph) and not (isinstance(graph, str) and ":" in graph):
+                raise ValueError(f"{name} is neither a Graph nor module:function")
+        return graphs
+
+    @field_validator("methods", "detectors")
+    @classmethod
+    def _resolvable(cls, choices: list, info: ValidationInfo) -> list:
+        """Each once: by its name if it was given by name, and otherwise as it was given."""
+        kept, records = [], []
+        for choice in choices:
+            record = _REGISTRIES[info.field_name].resolve(choice)
+            if record not in records:
+                records.append(record)
+                kept.append(record.name if isinstance(choice, str) else choice)
+        for name, count in Counter([CLEAN, *(record.name for record in records)]).items():
+            if count > 1:
+                kind = type(record).__name__
+                raise ValueError(f"the name {name} is taken twice; give another with gv.{kind}(function, name=...)")
+        return kept
+
+    @field_serializer("methods", "detectors")
+    def _as_names(self, choices: list, info: Any) -> list[str]:
+        return [_REGISTRIES[info.field_name].resolve(choice).name for choice in choices]
+
+    @field_serializer("graphs")
+    def _as_text(self, graphs: dict[str, Any]) -> dict[str, str]:
+        return {name: str(graph) for name, graph in graphs.items()}
 
     @field_validator("detector")
     @classmethod
@@ -77,12 +146,43 @@ class Plan(Settings):
     def names_group(self) -> bool:
         return self.members is not None or self.value is not None
 
+    @property
+    def on_lfr(self) -> bool:
+        return not (self.networks or self.graphs or self.edges)
+
+    def check_size(self, targets: int) -> None:
+        """Refuse a plan with too many trials, given how many targets its graphs have at least."""
+        trials = targets * math.prod(map(len, (self.budgets, self.methods, self.p, self.detectors))) * self.repeats
+        _at_most(MAX_TRIALS, trials, "trials")
+
+    @model_validator(mode="after")
+    def _small_enough(self) -> Self:
+        if self.on_lfr:
+            sizes = self.n or [NODES]
+            each_size = math.prod(map(len, (self.mu, self.sigma_c, self.min_community, self.average_degree or [0])))
+            graphs, nodes = each_size * len(sizes), each_size * sum(sizes)
+        else:
+            graphs, nodes = (len(self.networks) + len(self.graphs) + bool(self.edges)) * len(self.sigma_c), 0
+        _at_most(MAX_GRAPHS, graphs, "graphs")
+        _at_most(MAX_NODES, nodes, "nodes")
+        series = graphs * math.prod(map(len, (self.methods, self.p, self.detectors)))
+        _at_most(MAX_SERIES, series, "combinations of a graph, a method, p and a detector")
+        self.check_size(targets=graphs)
+        return self
+
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        if "original" in self.sigma_c and not (self.networks or self.edges):
-            raise ValueError("sigma_c can be 'original' only with networks or edges; LFR graphs take 0 to 1000")
-        if self.edges and self.networks:
-            raise ValueError("give edges or networks, not both")
+        if "original" in self.sigma_c and self.on_lfr:
+            raise ValueError("sigma_c can be 'original' only with networks, graphs or edges; LFR takes 0 to 1000")
+        if (self.n or self.average_degree) and not self.on_lfr:
+            raise ValueError("n and average_degree describe LFR graphs, so they go without networks, graphs and edges")
+        if self.edges and (self.networks or self.graphs):
+            raise ValueError("give edges, or networks and graphs, not both")
         if not self.edges and (self.nodes or self.column or self.names_group):
             raise ValueError("nodes, members, column and value describe a graph of your own; name its file in edges")
         return self
+
+
+def _at_most(limit: int, count: int, things: str) -> None:
+    if count > limit:
+        raise ValueError(f"the plan has at least {count:,} {things}, and one run takes at most {limit:,}")

@@ -1,42 +1,59 @@
-"""Running a plan: find the trials that the store lacks, run those, and read the table back."""
+"""The sweep: every method against every detector, on every graph, target and budget of a plan."""
 
 import itertools
-import math
 import tempfile
-import time
+import warnings
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
+from operator import itemgetter
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-import numpy as np
+import joblib
 import pandas as pd
 
+from graphveil.detection import DETECTORS, PAPERS_DMON
+from graphveil.detection.detector import Detector
+from graphveil.detection.dmon import DMoN
+from graphveil.detection.gnn import GNN
+from graphveil.graph import Graph
 from graphveil.hiding import METHODS
-from graphveil.progress import progress_bar
-from graphveil.runs.executors import Executor, executor
-from graphveil.runs.store import SCHEMA, Store
-from graphveil.sources import source_hash
+from graphveil.hiding.method import Method
+from graphveil.records import R
+from graphveil.runs.comparison import Criteria
+from graphveil.runs.executors import HEAD_START, Executor, Local
+from graphveil.runs.jobs import Job, with_settings
+from graphveil.runs.runner import Run
+from graphveil.sources import fingerprint, users_modules
+from graphveil.studies.graphs import GRAPH, NamedGraph, graphs_of
 from graphveil.studies.plan import Plan
-from graphveil.studies.scenes import SCENE, Scene, scenes
-from graphveil.studies.summary import summarize
-from graphveil.studies.trials import CLEAN, RESULTS, Task, fingerprint, grid
-from graphveil.version import code_version
+from graphveil.studies.summary import CELL, CODE_DIGITS, distinct_cells, summarize
+from graphveil.studies.trials import CLEAN, RESULTS, detect_and_score, grid, make_edits
 
-COLUMNS = [name for name in SCHEMA.names if name not in ("detector", "device", "code")]
-MAX_TRIALS = 200_000_000
-_SHARDS_WANTED, _MAX_BATCHES_PER_TASK, _STAGGER_FROM = 4000, 32, 200
+COLUMNS = [*GRAPH, "target", "size", "method", "budget", "p", "detector", "repeat", "seed", *RESULTS, "code"]
+GPU_FEEDERS = 10  # Processes that make edits and score, so that the GPU never waits for either.
+_MAX_THREADS = 4  # With more, the interpreter lock calls for processes.
+_FEW_TRIALS = 20_000  # Two threads feed a GPU that many before processes would have started.
+_TRIALS_PER_PROCESS = 50  # Fewer do not pay for its start.
+_UNBATCHED = 8  # Trials at a time for detectors that take one graph after another.
 
 
 def sweep(
-    *, store: str | Path | None = None, scheduler: str | None = None, progress: bool = True, **parameters: Any
+    *,
+    store: str | Path | None = None,
+    scheduler: str | None = None,
+    progress: bool = True,
+    summary: bool = False,
+    **parameters: Any,
 ) -> pd.DataFrame:
-    """Run every combination of the parameters, and return one row for each trial.
+    """Run every combination of the parameters, and return one row for each trial and detector.
 
     Args:
         parameters: those of :class:`~graphveil.studies.plan.Plan`.
         store: a folder that keeps the trials, so that no run repeats one. Without it nothing is kept.
         scheduler: the address of a Dask scheduler. Without it, this machine's GPU or cores do the work.
+        summary: return :func:`summarize` of the trials, without ever holding more than one graph's.
 
     >>> trials = sweep(mu=0.1, targets=[0], methods="dice", budgets=[0, 1], repeats=2, progress=False)
     >>> trials[["budget", "repeat"]].to_numpy().tolist()
@@ -44,134 +61,134 @@ def sweep(
     """
     plan = Plan(**parameters)
     with tempfile.TemporaryDirectory() as scratch:
-        run = Run(plan, scratch if store is None else store)
+        run = SweepRun(plan, scratch if store is None else store)
         run.complete(scheduler, progress)
-        return pd.concat(run.tables(), ignore_index=True)
+        table = run.summary() if summary else pd.concat(run.tables(), ignore_index=True)
+    table.attrs["parameters"] = plan.model_dump()
+    return table
 
 
-class Series(NamedTuple):
-    key: str
-    scene: Scene
-    method: str
-    p: float | None
-    trials: pd.DataFrame
+class SweepRun(Run):
+    """A job is one method and p against one detector on one graph. A trial's detectors all see the same edits."""
 
-
-class Run:
-    """A plan and a store."""
-
+    name = "sweep"
     unit = "trials"
+    plan: Plan
+    criteria = Criteria(
+        CELL,
+        noise={"m1": 0.02, "m2": 0.08, "ecs": 0.04, "f1": 0.15},  # The first three are those of the paper's grid.
+        groups=["method", "detector"],
+        rows=distinct_cells,
+        conditions=lambda parameters: parameters["detector"] | {"device": None},
+    )
 
     def __init__(self, plan: Plan, store: str | Path) -> None:
-        self.plan, self.store, self.code = plan, Store(store), code_version()
-        self.scenes = scenes(plan)
-        cells = sum(len(scene.targets) for scene in self.scenes) * len(plan.budgets) * len(plan.methods) * len(plan.p)
-        if cells * plan.repeats > MAX_TRIALS:
-            raise ValueError(f"the plan has {cells * plan.repeats:,} trials, and one run takes at most {MAX_TRIALS:,}")
-        self.series = {scene: self._series(scene) for scene in self.scenes}
-        self.total = sum(len(series.trials) for group in self.series.values() for series in group)
+        self.methods = [METHODS.resolve(choice) for choice in plan.methods]
+        self.detectors = [DETECTORS.resolve(choice) for choice in plan.detectors]
+        self.device = plan.detector.get("device", "auto")
+        self.graphs: list[NamedGraph] = []
+        targets = 0
+        for named in graphs_of(plan):
+            self.graphs.append(named)
+            targets += len(named.targets)
+            plan.check_size(targets)
+        super().__init__(plan, store)
 
-    def missing(self) -> list[Series]:
-        """The series that lack trials, each with only those."""
-        lacking = []
-        for series in itertools.chain(*self.series.values()):
-            absent = ~series.trials["seed"].isin(self.store.read(series.key, []).index)
-            if absent.any():
-                lacking.append(series if absent.all() else series._replace(trials=series.trials[absent]))
-        return lacking
-
-    def complete(self, scheduler: str | None = None, progress: bool = True) -> int:
-        """Run and store the missing trials. Returns how many those were."""
-        missing = self.missing()
-        if not (count := _count(missing)):
-            return 0
-        self.store.folder.mkdir(parents=True, exist_ok=True)
-        with (
-            executor(self.scenes, count, scheduler) as pool,
-            progress_bar(self.total, "trial", self.total - count, progress) as bar,
-        ):
-            for key, trials in pool.run(self._tasks(missing, pool)):
-                self.store.write(key, trials)
-                bar.update(len(trials))
-        return count
-
-    def remaining(self, scheduler: str | None = None) -> tuple[int, float]:
-        """How many trials are missing, and the seconds that they will take, from timing a sample that is not stored."""
-        missing = self.missing()
-        if not (count := _count(missing)):
-            return 0, 0.0
-        with executor(self.scenes, count, scheduler) as pool:
-            tasks = list(self._tasks(missing, pool))
-            picks = np.random.default_rng(0).permutation(len(tasks))[: 4 * pool.workers]
-            sample = [replace(tasks[pick], trials=tasks[pick].trials[: tasks[pick].batch]) for pick in picks]
-            list(
-                pool.run(replace(task, trials=task.trials[:1]) for task in sample[: pool.workers])
-            )  # Compile and load.
-            start = time.perf_counter()
-            done = sum(len(trials) for _, trials in pool.run(sample))
-            return count, (time.perf_counter() - start) * count / done
+    def jobs(self) -> list[Job]:
+        jobs = [job for named in self.graphs for job in self._jobs_on(named)]
+        if not any(named.targets for named in self.graphs):
+            raise ValueError("there is no community of two nodes or more to hide")
+        if not jobs:
+            names = ", ".join(dict.fromkeys(named.name["network"] for named in self.graphs))
+            raise ValueError(f"sigma_c must include a number: there are no original features in {names}")
+        return jobs
 
     def tables(self) -> Iterator[pd.DataFrame]:
-        """Each graph's trials, in an order that depends on the plan alone."""
-        for scene, group in self.series.items():
-            found = {(series.method, series.p): self._stored(series) for series in group}
+        """Each graph's trials, in an order that depends on the plan alone. Budget 0 is listed under every method."""
+        for _, group in itertools.groupby(self.series.items(), lambda item: itemgetter(*GRAPH)(item[1].settings)):
+            found = {}
+            for series, job in group:
+                arm = itemgetter("method", "p", "detector")(job.settings)
+                found[arm] = with_settings(self.stored(series, RESULTS), job.settings)
+            methods = [method.name for method in self.methods if method.applies_to(job.inputs[0])]
             parts = [
-                found[key].assign(method=method, p=p)
-                for method, p in itertools.product(self.plan.methods, self.plan.p)
-                for key in ((CLEAN, None), (method, p))
-                if key in found
+                found[arm].assign(method=method, p=p)
+                for method, p, detector in itertools.product(methods, self.plan.p, self.detectors)
+                for arm in ((CLEAN, None, detector.name), (method, p, detector.name))
+                if arm in found
             ]
-            name = {column: np.nan if scene.name[column] is None else scene.name[column] for column in SCENE}
-            table = pd.concat(parts).sort_values("target", kind="stable", ignore_index=True)
-            yield table.assign(**name)[COLUMNS]
+            yield pd.concat(parts).sort_values("target", kind="stable", ignore_index=True)[COLUMNS]
 
     def summary(self) -> pd.DataFrame:
-        """:func:`summarize` of the whole table, without ever holding all of it."""
         return pd.concat(map(summarize, self.tables()), ignore_index=True)
 
-    def _stored(self, series: Series) -> pd.DataFrame:
-        trials = series.trials.join(self.store.read(series.key, RESULTS), on="seed", how="inner")
-        if len(trials) < len(series.trials):
-            raise OSError(f"trials have gone missing from {self.store.folder}; run the sweep again")
-        return trials
+    def local(self, count: int) -> Local:
+        """Threads serve the engine, which releases the interpreter lock. Any other code gets processes.
 
-    def _series(self, scene: Scene) -> list[Series]:
-        plan, graph = self.plan, scene.graph
-        trials = grid(scene, plan.budgets, plan.repeats, plan.seed)
-        clean, edited = trials[trials["budget"] == 0], trials[trials["budget"] > 0]
-        model = scene.model.model_dump(exclude={"device"})
-        common = fingerprint(self.code, scene.name, graph.fingerprint, graph.membership.tolist(), model)
-        arms = [(CLEAN, None, clean), *itertools.product(plan.methods, plan.p, [edited])]
-        return [
-            Series(
-                fingerprint(common, method, p, source_hash(METHODS.get(method))),
-                scene,
-                method,
-                p,
-                rows,
-            )
-            for method, p, rows in arms
-            if len(rows)
-        ]
+        That also keeps apart users' functions that seed a global generator, as ``torch.manual_seed`` does.
+        """
+        fits = {self._fit(job) for job in self.series.values()}
+        cores = min((gnn.cpu_workers(graph) for gnn, graph in filter(None, fits)), default=joblib.cpu_count())
+        if None in fits or users_modules(*self.methods):
+            return Local(min(cores, Local.for_jobs(count).workers), head_start=HEAD_START)
+        if all(gnn.on_gpu for gnn, _ in filter(None, fits)):
+            workers = min(joblib.cpu_count(), GPU_FEEDERS if count > _FEW_TRIALS else 2)
+        else:
+            workers = min(cores, max(_MAX_THREADS, count // _TRIALS_PER_PROCESS))
+        return Local(workers, threads=workers <= _MAX_THREADS)
 
-    def _tasks(self, missing: list[Series], pool: Executor) -> Iterator[Task]:
-        count = _count(missing)
-        batches = {scene: pool.batch(scene) for scene in dict.fromkeys(series.scene for series in missing)}
-        # Workers that began with equal tasks would stay in step: all making edits while a GPU idles, then all waiting
-        # for it. So in a long run their first tasks differ in size.
-        staggered = pool.workers if count > _STAGGER_FROM else 0
-        shares = itertools.chain((turn / staggered for turn in range(1, staggered)), itertools.repeat(1))
-        for series in missing:
-            batch = batches[series.scene]
-            # Longer tasks in a long run keep the shards few; shorter ones in a short run keep all workers busy.
-            size = batch * min(max(count // (batch * _SHARDS_WANTED), 1), _MAX_BATCHES_PER_TASK)
-            size = min(size, math.ceil(count / pool.workers))
-            rest, function = series.trials, METHODS.get(series.method, CLEAN)
-            while len(rest):
-                take = math.ceil(len(rest) / math.ceil(len(rest) / size) * next(shares))
-                yield Task(series.key, self.code, series.scene, series.method, function, series.p, rest[:take], batch)
-                rest = rest[take:]
+    def batch(self, jobs: list[Job], pool: Executor) -> int:
+        fits = filter(None, map(self._fit, jobs))
+        return min((pool.ask(partial(gnn.batch_size, graph)) for gnn, graph in fits), default=_UNBATCHED)
+
+    def _fit(self, job: Job) -> tuple[GNN, Graph] | None:
+        """What a job gives the engine to train, if its detector is a GNN."""
+        graph, detector, k = job.inputs
+        return (detector.function.but(k, self.device), graph) if isinstance(detector.function, GNN) else None
+
+    def _jobs_on(self, named: NamedGraph) -> Iterator[Job]:
+        plan, graph = self.plan, named.graph
+        methods = _applicable(self.methods, named)
+        judges = [self._configured(detector, named) for detector in _applicable(self.detectors, named)]
+        if not methods or not named.targets:
+            return
+        trials = grid(graph, named.name, named.targets, plan.budgets, plan.repeats, plan.seed)
+        clean = trials[trials["budget"] == 0]
+        edited = trials[trials["budget"] > 0]
+        arms: list[tuple] = [(None, None, clean), *itertools.product(methods, plan.p, [edited])]
+        for method, p, rows in arms:
+            if rows.empty:
+                continue
+            edit = partial(make_edits, graph, method, p, plan.setup)
+            for detector, k in judges:
+                settings = named.name | {"p": p} | self._described(method, detector, k)
+                options = {"device": self.device}
+                yield Job(detect_and_score, settings, (graph, detector, k), options=options, trials=rows, prepare=edit)
+
+    def _configured(self, detector: Detector, named: NamedGraph) -> tuple[Detector, int]:
+        """A detector and its k. The paper's DMoN takes the preset for this graph, and the plan's changes."""
+        k = len(named.graph.labels)
+        if detector != PAPERS_DMON:
+            return detector, k
+        is_real = named.name["network"] != "lfr" and self.plan.setup == "published"
+        changes = {"k": 2} | self.plan.detector | {"device": "auto"}  # k is set at each call, and the device too.
+        model = DMoN.preset("real" if is_real else self.plan.setup, **changes)
+        return replace(detector, function=GNN(model)), int(self.plan.detector.get("k", k))
+
+    def _described(self, method: Method | None, detector: Detector, k: int) -> dict[str, str]:
+        """``code`` is a hash of the scoring and the detector; and after a hyphen, of the method."""
+        code = fingerprint(self.hash_of(detect_and_score), self.hash_of(detector.function))[:CODE_DIGITS]
+        model = detector.function.model.but(k=k) if isinstance(detector.function, GNN) else None
+        return {
+            "method": method.name if method else CLEAN,
+            "detector": detector.name,
+            "detector_settings": model.model_dump_json(exclude={"device"}) if model else "",
+            "code": f"{code}-{self.hash_of(method.function)}" if method else code,
+        }
 
 
-def _count(series: list[Series]) -> int:
-    return sum(len(each.trials) for each in series)
+def _applicable(records: list[R], named: NamedGraph) -> list[R]:
+    if unfit := [record.name for record in records if not record.applies_to(named.graph)]:
+        network = named.name["network"]
+        warnings.warn(f"{network} has no original features, so that is left out for {', '.join(unfit)}", stacklevel=2)
+    return [record for record in records if record.name not in unfit]

@@ -10,7 +10,7 @@ from sklearn.model_selection import GroupShuffleSplit
 
 from graphveil.measures.descriptors import DESCRIPTORS, descriptors
 from graphveil.report.statistics import COMMUNITY, edited, resampling
-from graphveil.studies.scenes import SCENE, graph_of
+from graphveil.studies.graphs import GRAPH, graph_of
 
 Join = Literal["correct", "authors"]
 Split = Literal["community", "row"]
@@ -23,13 +23,13 @@ def cases(summary: pd.DataFrame, join: Join = "correct") -> pd.DataFrame:
     The ``authors`` join matches on label, μ and σ_c alone, and so also pairs an outcome with the community of the
     same label in graphs of another minimum size. ``matched`` marks the pairs that belong together.
     """
-    outcomes = edited(summary).groupby([*SCENE, "target"], dropna=False)[["m1", "m2"]].mean().reset_index()
+    outcomes = edited(summary).groupby([*GRAPH, "target"], dropna=False)[["m1", "m2"]].mean().reset_index()
     described = pd.concat(
         descriptors(graph_of(**name), printed=name["setup"] == "printed").reset_index().assign(**name)
-        for name in outcomes[SCENE].drop_duplicates().astype(object).replace({np.nan: None}).to_dict("records")
-    ).astype(outcomes[SCENE].dtypes)
+        for name in outcomes[GRAPH].drop_duplicates().astype(object).replace({np.nan: None}).to_dict("records")
+    ).astype(outcomes[GRAPH].dtypes)
     loose = [] if join == "correct" else ["min_community", "graph_seed"]
-    keys = [name for name in [*SCENE, "target"] if name not in loose]
+    keys = [name for name in [*GRAPH, "target"] if name not in loose]
     table = outcomes.merge(described, on=keys, suffixes=("", "_described"))
     return table.assign(matched=table["min_community"] == table["min_community_described"] if loose else True)
 

@@ -6,7 +6,7 @@ from graphveil.exposure.audit import rank_exposure
 from graphveil.measures.scores import modularity
 from graphveil.report import views
 from graphveil.report.words import name, number
-from graphveil.studies.own import own_graph
+from graphveil.studies.graphs import read_graph
 from graphveil.studies.plan import Plan
 
 _MOST_ROWS = 15
@@ -15,7 +15,7 @@ _MOST_ROWS = 15
 def describe(plan: Plan) -> None:
     if not plan.edges:
         raise ValueError("edges cannot be empty in this chapter: name your graph's file")
-    graph = own_graph(plan)
+    graph = read_graph(plan)
     features = "no features" if graph.features is None else f"{graph.features.shape[1]:,} features"
     origin = f"the column {plan.column}" if plan.column and not plan.names_group else "consensus Louvain"
     note = (
@@ -35,7 +35,7 @@ def plainly(summary: pd.DataFrame) -> pd.DataFrame:
 
 
 def show_exposure(plan: Plan) -> None:
-    ranking = rank_exposure(own_graph(plan))
+    ranking = rank_exposure(read_graph(plan))
     ranking = ranking.loc[[0]] if plan.names_group else ranking[ranking["size"] > 1].head(_MOST_ROWS)
     table = {
         "Community": ranking.index,
