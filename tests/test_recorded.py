@@ -64,10 +64,10 @@ def test_each_run_names_a_command_whose_parameters_are_the_recorded_ones():
         assert read_parameters(ROOT / source).items() <= stamp["parameters"].items()
 
 
-@pytest.mark.parametrize(
-    "name",
-    [pytest.param(file.stem, marks=[pytest.mark.data] if SAMPLES[file.stem].get("networks") else []) for file in FILES],
-)
+NEED_DATA = {name: pytest.param(name, marks=pytest.mark.data) for name in SAMPLES if SAMPLES[name].get("networks")}
+
+
+@pytest.mark.parametrize("name", [NEED_DATA.get(file.stem, file.stem) for file in FILES])
 def test_a_sample_of_every_run_comes_out_the_same_today(name):
     comparison = compared(name)
     assert comparison.agrees, comparison.sentence

@@ -9,6 +9,7 @@ from graphveil.report.chapters import forest as hidability
 from graphveil.studies.graphs import graph_of
 
 GRAPH = {"network": "lfr", "setup": "published", "mu": 0.1, "min_community": 10, "graph_seed": 42, "feature_seed": 7}
+GRAPH |= {"n": None, "average_degree": None}
 
 
 def summary(**levels):

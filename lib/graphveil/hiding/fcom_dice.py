@@ -2,11 +2,11 @@
 
 from functools import lru_cache
 
-import numba
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.spatial.distance import cdist
 
+from graphveil.compiled import compiled
 from graphveil.edits import Edits
 from graphveil.graph import Graph
 from graphveil.hiding.group import Group, group_of
@@ -58,7 +58,7 @@ def _destinations(group: Group) -> tuple[NDArray, NDArray, NDArray, NDArray]:
     return hosts, np.take_along_axis(room, hosts, 1), np.argsort(home, kind="stable"), np.append(0, counts.cumsum())
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled(nogil=True)
 def _attach(
     draws: NDArray, hosts: NDArray, room: NDArray, residents: NDArray, starts: NDArray, ties: NDArray
 ) -> tuple[NDArray, NDArray, NDArray]:

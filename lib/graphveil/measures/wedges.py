@@ -3,11 +3,11 @@
 from functools import lru_cache
 from typing import NamedTuple
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from graphveil.compiled import compiled
 from graphveil.graph import Graph
 
 HUB_DEGREE = 2000  # A node of higher degree does not count as a common neighbour: it says little, and costs its square.
@@ -57,7 +57,7 @@ def wedges(graph: Graph) -> Wedges:
     return Wedges(adjacency, *_count(adjacency.indptr, adjacency.indices, graph.degrees))
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled(nogil=True)
 def _count(starts: NDArray, neighbours: NDArray, degrees: NDArray) -> tuple[NDArray, ...]:
     n = len(degrees)
     common = np.zeros(len(neighbours), np.int32)

@@ -2,10 +2,10 @@
 
 from typing import NamedTuple, Protocol
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from graphveil.compiled import compiled
 from graphveil.edits import Edits
 from graphveil.stealth.victim import Victim
 
@@ -107,7 +107,7 @@ class LocalGCN:
         return _flip(state, u, v)
 
 
-@numba.njit(cache=True)
+@compiled()
 def _flip(state: _State, u: int, v: int) -> int:
     heads, links, queue, queued, counters = state.heads, state.links, state.queue, state.queued, state.counters
     for node, other in ((u, v), (v, u)):
@@ -143,7 +143,7 @@ def _flip(state: _State, u: int, v: int) -> int:
     return _recompute(state, near, reached)
 
 
-@numba.njit(cache=True)
+@compiled()
 def _recompute(state: _State, near: int, reached: int) -> int:
     """The hidden layer of the first ``near`` nodes in the queue, then the outputs of the first ``reached``."""
     hidden, logits, gain = np.empty(len(state.first_bias)), np.empty(len(state.second_bias)), 0
@@ -165,7 +165,7 @@ def _recompute(state: _State, near: int, reached: int) -> int:
     return gain
 
 
-@numba.njit(cache=True)
+@compiled()
 def _convolve(
     heads: NDArray, links: NDArray, degrees: NDArray, node: int, rows: NDArray, bias: NDArray, out: NDArray
 ) -> None:

@@ -10,11 +10,11 @@ The surrogate is Z = Â² X W₁ W₂. Two facts make its meta-gradient cheap, a
 
 from typing import Any, NamedTuple
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from graphveil.compiled import compiled
 from graphveil.graph import Graph
 from graphveil.stealth.matrices import normalized_adjacency
 
@@ -38,7 +38,7 @@ class Gradient(NamedTuple):
         return block
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled(nogil=True)
 def _add_sparse_term(
     block: NDArray,
     start: int,

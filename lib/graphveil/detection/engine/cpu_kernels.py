@@ -6,6 +6,7 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from graphveil.compiled import compiled
 from graphveil.detection.engine import randomness
 from graphveil.detection.engine.backend import SELU_FLOOR, SELU_SCALE
 from graphveil.detection.engine.lanes import (
@@ -40,7 +41,7 @@ def kernel(function: Any) -> Any:
     # Numba's cache watches only a function's own file, so its name carries all else that it compiles in.
     sources = digest(PACKAGE / f"detection/engine/{name}.py" for name in ("backend", "lanes", "randomness"))
     function.__qualname__ += f"_{WIDTH}_{sources}"
-    return numba.njit(function, cache=True, nogil=True, error_model="numpy")
+    return compiled(nogil=True, error_model="numpy")(function)
 
 
 @kernel
