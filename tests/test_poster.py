@@ -3,17 +3,17 @@
 import numpy as np
 import pandas as pd
 import pytest
-from projects import ROOT
+from projects import ROOT, definitions
 from scipy import stats
 
-from graphveil.report.chapters import poster
-from graphveil.report.chapters.claims import Verdict
-from graphveil.report.chapters.poster_claims import claims
 from graphveil.report.statistics import estimate
+from graphveil.report.verdicts import Verdict
+from graphveil.runs.recorded import read_recorded
 from graphveil.settings import read_parameters
 from graphveil.studies.poster.plan import StealthPlan
-from graphveil.studies.registry import start_run
+from graphveil.studies.registry import compare, start_run
 
+poster = definitions("stealth")
 SMALL = read_parameters(ROOT / "params/smoke/stealth.yml") | {"networks": "lfr", "repeats": 1}
 
 
@@ -33,7 +33,7 @@ def test_a_run_is_stored_by_seed_and_its_rows_fit_together(tmp_path):
     clean = table.query("edits == 0 and variant != 'graphsaint'")
     assert len({*clean["frozen"], *clean["retrained"]}) == 1
     assert not clean[["changed", "changed_retrained", "drift"]].any(axis=None)
-    assert not poster.greedy(table)["frozen_change"].any()
+    assert not poster.experiment(table, "greedy")["frozen_change"].any()
     primed = poster.experiment(table, "primed")
     assert primed["edits"].tolist() == [0, 1, 2, 3, 4] * 2
     assert not primed.query("edits <= covert")["frozen_change"].any()
@@ -72,7 +72,8 @@ def test_the_bend_is_the_first_rate_off_the_line():
         ),
     )
     assert poster.straight_until(table)["bends"].tolist() == pytest.approx([100, np.nan], nan_ok=True)
-    assert poster.greedy(table)["recent_miss_rate"][4] == pytest.approx(100 * 210 / 710)
+    recent = poster.misses_at_high_rates(table).data.query("variant == 'Any pair' and reached == 100")
+    assert recent["value"].item() == pytest.approx(100 * 210 / 710)
 
 
 def test_a_monitor_notices_from_where_it_stays_clear_of_the_control():
@@ -99,15 +100,14 @@ def test_claims_follow_the_table():
                 yield {"variant": variant, "edits": made, "frozen": 0.8 - loss / 100, "retrained": 0.8 - made / 10}
 
     table = pd.concat([table_of("metattack", attack), table_of("primed", primed)], ignore_index=True)
-    tested = [claim.finding for claim in claims(table) if claim.finding.verdict != Verdict.UNTESTED]
-    assert [finding.ours["value"] for finding in tested] == pytest.approx([5, 31, 0.75, 0.25, 1])
-    assert [finding.verdict == Verdict.HOLDS for finding in tested] == [False, True, True, False, True]
+    tested = [claim.finding for claim in poster.poster_claims(table) if claim.finding.verdict != Verdict.UNTESTED]
+    assert [finding.ours["value"] for finding in tested] == pytest.approx([5, 0.25, 31, 1])
+    assert [finding.verdict == Verdict.HOLDS for finding in tested] == [False, False, True, True]
 
 
 def test_a_build_that_departs_from_the_recorded_run_is_noticed():
-    accuracy = lambda seed: dict.fromkeys(("frozen", "retrained"), 0.8 + seed / 100)  # noqa: E731
-    recorded = table_of("metattack", lambda seed: [{"variant": "gcn", "edits": 50} | accuracy(seed)])
-    build = recorded[:1]
-    assert poster.disagreement(build, recorded) == pytest.approx(1 / (1 + 1 / 3) ** 0.5)
-    assert poster.disagreement(build.assign(retrained=0.7), recorded) > 9
-    assert np.isnan(poster.disagreement(build.assign(network="lfr"), recorded))
+    recorded = read_recorded(ROOT / "book/recorded/stealth.parquet")
+    one_seed, parameters = recorded.summary.query("seed == 0"), recorded.stamp["parameters"]
+    assert compare(one_seed, recorded, parameters).agrees
+    assert compare(one_seed.assign(retrained=0.5), recorded, parameters).agrees is False
+    assert compare(one_seed.assign(network="lfr"), recorded, parameters).agrees is None

@@ -31,7 +31,7 @@ document.addEventListener("DOMContentLoaded", () => {
       eachPart(spec, (part) => {
         if (part.hconcat) Object.assign(part, { concat: part.hconcat, columns: part.hconcat.length });
         delete part.hconcat;
-        if (part.columns) part.columns = part.facet || part.concat ? Math.floor((part.columns * room) / width) || 1 : 2;
+        if (part.columns && (part.facet || part.concat)) part.columns = Math.floor((part.columns * room) / width) || 1;
       });
       spec.config = { ...spec.config, legend: { ...spec.config?.legend, orient: "top", columns: 2 } };
       width = await embed();

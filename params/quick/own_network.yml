@@ -4,7 +4,7 @@ members: null
 column: null
 value: null
 sigma_c: [0.1, 1, original]
-n_targets: 6
+n_targets: 4
 methods: [dice, fcom_dice, disperse]
-budgets: [0, 0.2, 0.5, 1]
-repeats: 3
+budgets: [0, 0.5, 1]
+repeats: 2

@@ -74,7 +74,7 @@ def offer(app: Sphinx, page: str, _template: str, context: dict[str, Any], _tree
     file = Path(app.outdir) / address
     file.parent.mkdir(parents=True, exist_ok=True)
     nbformat.write(notebook, file)
-    line = f'<p class="gv-offer web-only">{" · ".join(links)}</p>'
+    line = f'<p class="gv-offer">{" · ".join(links)}</p>'
     context["body"] = context["body"].replace("</h1>", f"</h1>{line}", 1)
 
 

@@ -9,6 +9,7 @@ from typing import Any
 from docutils import nodes
 from sphinx.application import Sphinx
 from sphinx.config import Config
+from sphinx.directives.code import LiteralInclude
 from sphinx.errors import ConfigError
 from sphinx.writers.html5 import HTML5Translator
 
@@ -25,8 +26,18 @@ class OutputTable(nodes.figure):
     """A cell's output that is numbered among the tables."""
 
 
+class LibraryInclude(LiteralInclude):
+    """``literalinclude`` for a file of the package, wherever that is installed."""
+
+    def run(self) -> list[nodes.Node]:
+        page = Path(self.env.doc2path(self.env.docname))
+        self.arguments[0] = os.path.relpath(PACKAGE / self.arguments[0], page.parent)
+        return super().run()
+
+
 def setup(app: Sphinx) -> dict[str, Any]:
     app.add_config_value("graphveil_inputs", {}, "env")  # A change makes Sphinx read every page again.
+    app.add_directive("libraryinclude", LibraryInclude)
     app.add_enumerable_node(OutputTable, "table", html=(HTML5Translator.visit_figure, HTML5Translator.depart_figure))
     app.connect("config-inited", _find_inputs, priority=1)
     app.connect("config-inited", _link_repository)

@@ -16,7 +16,9 @@ from graphveil.report.extension import MATHJAX
 from graphveil.version import RELEASE
 
 _BROWSERS = ("chromium", "chromium-browser", "google-chrome")
-_FOR_THE_WEB = ".cell_input, .web-only, [hidden], .headerlink, .gv-download, .toctree-wrapper, script, summary"
+_FOR_THE_WEB = (
+    ".cell_input, summary, .web-only, .tag_web-only, [hidden], .headerlink, .gv-offer, .gv-download, .toctree-wrapper"
+)
 _SECONDS_TO_DRAW = 600
 
 
@@ -64,6 +66,8 @@ def _fit_for_print(article: Tag, name: str, printed: list[str]) -> None:
         element.decompose()
     for folded in article.select("details"):
         folded.unwrap()
+    for heading in article.select("section[id] > :is(h1, h2, h3)"):  # Text moves past figures, and out of its section.
+        heading["id"] = heading.find_parents("section")[0].attrs.pop("id")
     article["id"] = name
     for element in article.select("[id]"):
         element["id"] = f"{name}-{element['id']}"

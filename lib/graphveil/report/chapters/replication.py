@@ -19,7 +19,7 @@ from graphveil.report.chapter import (
     trial_count,
     with_baseline,
 )
-from graphveil.report.chapters import hidability, paper_claims, poster_claims, real_networks
+from graphveil.report.chapters import hidability, paper_claims, real_networks
 from graphveil.report.chapters.claims import Claim, Verdict, claims_table
 from graphveil.report.chapters.paper_claims import HIDING
 from graphveil.report.words import interval, listed, name
@@ -108,8 +108,7 @@ def counting(chapter: Chapter, key: str) -> Chapter:
 
 
 def claims(runs: Runs) -> pd.DataFrame:
-    poster = poster_claims.claims(runs.summaries["stealth"]) if "stealth" in runs.summaries else []
-    return claims_table([*runs.claims, *poster])
+    return claims_table(runs.claims)
 
 
 def changed_verdicts(runs: Runs) -> pd.DataFrame | str:
