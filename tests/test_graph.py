@@ -2,12 +2,14 @@ import pickle
 
 import networkx as nx
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 
 import graphveil as gv
+from graphveil.graph import checked_nodes
 
 edge_lists = st.lists(st.tuples(st.integers(0, 7), st.integers(0, 7)), max_size=30)
 
@@ -98,3 +100,18 @@ def test_edits_made_for_another_graph_are_refused(triangles):
         gv.Graph([[0, 1]]).apply(edits)
     with pytest.raises(TypeError, match="prefix"):
         edits[1:]
+
+
+def test_ids_cannot_be_mistaken_for_indices(triangles):
+    graph = triangles.with_ids(pd.Index([1, 2, 3, 4, 5, 6]))
+    for target in ([1, 2], {1, 2}, np.array([1, 2]), pd.Series([1, 2]), range(1, 3), [5, 6]):
+        with pytest.raises(ValueError, match=r"ids or indices.*graph\.nodes"):
+            gv.dice(graph, target, budget=1)
+    by_id = pd.Series([False] * 4 + [True] * 2, index=[6, 5, 4, 3, 2, 1])
+    for target in (graph.nodes([2, 1]), graph.at([0, 1]), ["1", "2"], graph.members(0)[:2], np.arange(6) < 2, by_id):
+        assert checked_nodes(target, graph).tolist() == [0, 1]
+    assert checked_nodes([0, 1], triangles.with_ids(pd.RangeIndex(6))).tolist() == [0, 1]
+    edited = pickle.loads(pickle.dumps(graph.apply(gv.dice(graph, graph.members(0), budget=1)).with_features(None)))
+    assert edited.nodes([6.0]).tolist() == [5]
+    with pytest.raises(ValueError, match="no node has the id '0'"):
+        graph.nodes([0, 1])

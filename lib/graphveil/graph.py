@@ -1,7 +1,7 @@
 """The one graph type: simple, undirected, immutable, and checked once."""
 
 import hashlib
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -14,9 +14,17 @@ from graphveil.edits import Edits
 if TYPE_CHECKING:
     import igraph
     import networkx
+    import pandas
     from torch_geometric.data import Data
 
 MAX_NODES = 100_000_000
+
+
+class Positions(np.ndarray):
+    """Node indices that are known not to be ids. A selection from them keeps the mark, and arithmetic drops it."""
+
+    def __array_wrap__(self, array: NDArray, context: Any = None, return_scalar: bool = False) -> Any:
+        return array[()] if return_scalar else array.view(np.ndarray)
 
 
 class Graph:
@@ -28,7 +36,8 @@ class Graph:
         communities: (n,) labels, numbers or text.
         n_nodes: needed only when nothing else shows that there are trailing isolated nodes.
 
-    The arrays are copied and read-only. ``edges`` lists each edge once, lower node first, sorted.
+    The arrays are copied and read-only. ``edges`` lists each edge once, lower node first, sorted. A graph from
+    :func:`read` also has ``ids``, each node's id as text; :meth:`nodes` looks them up.
 
     >>> Graph([[1, 0], [0, 1], [2, 2], [1, 2]]).edges.tolist()
     [[0, 1], [1, 2]]
@@ -38,6 +47,7 @@ class Graph:
     edges: NDArray[np.int64]
     features: NDArray[np.floating] | None
     communities: NDArray[Any] | None
+    ids: "pandas.Index | None"
 
     def __init__(
         self,
@@ -46,22 +56,25 @@ class Graph:
         communities: ArrayLike | None = None,
         n_nodes: int | None = None,
     ) -> None:
-        pairs, rows, labels = _checked_edges(edges), _checked_features(features), _checked_labels(communities)
+        pairs = _checked_edges(edges)
+        rows = _checked_features(features)
+        labels = _checked_labels(communities)
         n = _node_count(pairs, rows, labels, n_nodes)
-        self._fill(n, _pairs(_distinct(_codes(pairs[pairs[:, 0] != pairs[:, 1]], n)), n), rows, labels)
+        codes = _codes(pairs, n)[pairs[:, 0] != pairs[:, 1]]
+        self._fill(n, _pairs(_distinct(codes), n), rows, labels, None)
 
-    def _fill(self, n: int, edges: NDArray, features: NDArray | None, communities: NDArray | None) -> "Graph":
+    def _fill(self, n: int, edges: NDArray, features: NDArray | None, communities: NDArray | None, ids: Any) -> "Graph":
         for array in (edges, features, communities):
             if array is not None:
                 array.flags.writeable = False
-        self.__dict__.update(n_nodes=n, edges=edges, features=features, communities=communities)
+        self.__dict__.update(n_nodes=n, edges=edges, features=features, communities=communities, ids=ids)
         return self
 
     def __setattr__(self, name: str, value: object) -> None:
         raise AttributeError("a Graph is immutable; use apply, with_features or with_communities")
 
     def __reduce__(self) -> tuple:
-        return _assemble, (self.n_nodes, self.edges, self.features, self.communities)
+        return _assemble, (self.n_nodes, self.edges, self.features, self.communities, self.ids)
 
     def __repr__(self) -> str:
         width = None if self.features is None else self.features.shape[1]
@@ -123,15 +136,37 @@ class Graph:
         if not len(nodes):
             known = ", ".join(map(repr, self.labels[:30].tolist())) + (", …" if len(self.labels) > 30 else "")
             raise ValueError(f"there is no community {label!r}; the labels are {known}")
-        return nodes
+        return self.at(nodes)
+
+    def nodes(self, ids: Iterable[Hashable]) -> NDArray[np.int64]:
+        """The nodes that have these ids in the data that the graph was read from, for use as a target."""
+        if self.ids is None:
+            raise ValueError("this graph has no ids, so its nodes go by their indices; gv.read keeps the ids")
+        wanted = [id_text(each) for each in ([ids] if isinstance(ids, str) else ids)]
+        positions = self.ids.get_indexer(wanted)
+        if (positions < 0).any():
+            raise ValueError(f"no node has the id {wanted[positions.argmin()]!r}")
+        return self.at(positions)
+
+    def at(self, positions: ArrayLike) -> NDArray[np.int64]:
+        """Node indices from 0 to n − 1 as a target that cannot be mistaken for ids."""
+        array = np.asarray(positions)
+        return array if self.ids is None else array.view(Positions)
+
+    def with_ids(self, ids: "pandas.Index") -> "Graph":
+        if len(ids) != self.n_nodes:
+            raise ValueError(f"{self.n_nodes} nodes cannot have {len(ids)} ids")
+        return _assemble(self.n_nodes, self.edges, self.features, self.communities, ids.astype("str"))
 
     def with_features(self, features: ArrayLike | None) -> "Graph":
         rows = _checked_features(features)
-        return _assemble(_node_count(self.edges, rows, None, self.n_nodes), self.edges, rows, self.communities)
+        n = _node_count(self.edges, rows, None, self.n_nodes)
+        return _assemble(n, self.edges, rows, self.communities, self.ids)
 
     def with_communities(self, communities: ArrayLike | None) -> "Graph":
         labels = _checked_labels(communities)
-        return _assemble(_node_count(self.edges, None, labels, self.n_nodes), self.edges, self.features, labels)
+        n = _node_count(self.edges, None, labels, self.n_nodes)
+        return _assemble(n, self.edges, self.features, labels, self.ids)
 
     def apply(self, edits: Edits) -> "Graph":
         """The edited graph. Edits that were made for another graph are refused."""
@@ -153,7 +188,7 @@ class Graph:
         if len(nodes):
             features = self.need_features("a feature edit").copy()
             features[nodes] = _checked_features(rows)
-        return _assemble(n, _pairs(np.sort(codes), n), features, self.communities)
+        return _assemble(n, _pairs(np.sort(codes), n), features, self.communities, self.ids)
 
     def edits_to(self, other: "Graph") -> Edits:
         """The edits that turn this graph into another on the same nodes."""
@@ -244,8 +279,48 @@ class Graph:
         return igraph.Graph(self.n_nodes, zip(*self.edges.T.tolist(), strict=True))  # Twice as fast as the array.
 
 
-def checked_nodes(nodes: ArrayLike, n: int) -> NDArray[np.int64]:
-    """A target as sorted, distinct node indices. It may also be a set, or a Boolean mask of length n."""
+def id_text(node: Any) -> str:
+    """An id as text. A column with a gap turns pandas' whole numbers into floats, so 7.0 is 7."""
+    is_whole = isinstance(node, float | np.floating) and node.is_integer()
+    return str(int(node) if is_whole else node)
+
+
+def checked_nodes(nodes: Any, graph: Graph | int) -> NDArray[np.int64]:
+    """A target as sorted, distinct node indices, in a graph or among so many nodes.
+
+    It may also be a set, a Boolean mask with an entry for each node, or ids that are not numbers.
+    """
+    if not isinstance(graph, Graph):
+        return _checked_indices(nodes, graph)
+    if graph.ids is not None and not isinstance(nodes, Positions):
+        nodes = _without_ids(nodes, graph, graph.ids)
+    return graph.at(_checked_indices(nodes, graph.n_nodes))
+
+
+def _without_ids(target: Any, graph: Graph, ids: "pandas.Index") -> ArrayLike:
+    """Indices or a mask for a target in a graph that has ids. Numbers that could be meant either way are refused."""
+    import pandas as pd
+
+    values = pd.Series(list(target) if isinstance(target, set | frozenset) else target)
+    if pd.api.types.is_bool_dtype(values):
+        is_labelled = isinstance(target, pd.Series) and not values.index.equals(pd.RangeIndex(len(values)))
+        if is_labelled and values.index.astype("str").isin(ids).all():
+            return graph.nodes(values.index[values])
+        return values.to_numpy(bool)
+    if not pd.api.types.is_integer_dtype(values):
+        return graph.nodes(values)
+    numbers = values.to_numpy(np.int64)
+    as_ids = ids.get_indexer(values.astype("str"))
+    if (ambiguous := (as_ids >= 0) & (as_ids != numbers)).any():
+        number = numbers[ambiguous][0]
+        raise ValueError(
+            f"the target's numbers could be ids or indices: the node with the id {number} has the index "
+            f"{as_ids[ambiguous][0]}; write graph.nodes([...]) for ids, or graph.at([...]) for indices"
+        )
+    return numbers
+
+
+def _checked_indices(nodes: Any, n: int) -> NDArray[np.int64]:
     array = np.asarray(sorted(nodes) if isinstance(nodes, set | frozenset) else nodes)
     if array.dtype == bool and array.shape == (n,):
         array = np.flatnonzero(array)
@@ -259,8 +334,8 @@ def checked_nodes(nodes: ArrayLike, n: int) -> NDArray[np.int64]:
     return array
 
 
-def _assemble(n: int, edges: NDArray, features: NDArray | None, communities: NDArray | None) -> Graph:
-    return Graph.__new__(Graph)._fill(n, edges, features, communities)
+def _assemble(n: int, edges: NDArray, features: NDArray | None, communities: NDArray | None, ids: Any) -> Graph:
+    return Graph.__new__(Graph)._fill(n, edges, features, communities, ids)
 
 
 def _codes(pairs: NDArray[np.int64], n: int) -> NDArray[np.int64]:

@@ -60,7 +60,7 @@ def audit(
         repeats: how many seeds each detector runs with.
         restarts: fits for each of those seeds, of which a GNN keeps the one with the least loss.
     """
-    members = np.asarray(checked_nodes(target, graph.n_nodes))
+    members = checked_nodes(target, graph)
     if len(members) == graph.n_nodes:
         raise ValueError("the target is the whole graph, so there is nobody to hide among")
     if not isinstance(edits, Edits | Graph | None):

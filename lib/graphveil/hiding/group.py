@@ -65,7 +65,7 @@ def deletion_count(allowance: int, p: float) -> int:
 
 
 def group_of(graph: Graph, target: ArrayLike) -> Group:
-    return _cached(graph, checked_nodes(target, graph.n_nodes).tobytes())
+    return _cached(graph, checked_nodes(target, graph).tobytes())
 
 
 @lru_cache(maxsize=4)  # A sweep edits one group thousands of times in a row.

@@ -29,7 +29,7 @@ def redraw(graph: Graph, target: ArrayLike, decoys: int = 3, *, seed: int | None
     >>> len(redraw(graph, range(10), decoys=3, seed=0).nodes)
     40
     """
-    members = checked_nodes(target, graph.n_nodes)
+    members = checked_nodes(target, graph)
     decoy_seed, drawing_seed = _seeds(seed)
     sides = sides_of(graph)
     redrawn = choose_decoys(graph.n_nodes, members, decoys, decoy_seed, strata=sides)
@@ -45,7 +45,7 @@ def omit(graph: Graph, target: ArrayLike, decoys: int = 3, *, seed: int | None =
     >>> omit(Graph([[0, 1], [1, 2], [2, 3]]), [0], decoys=0)
     Edits(removed=1, added=0, feature_rows=0)
     """
-    members = checked_nodes(target, graph.n_nodes)
+    members = checked_nodes(target, graph)
     decoy_seed, _ = _seeds(seed)
     erased = choose_decoys(graph.n_nodes, members, decoys, decoy_seed, strata=sides_of(graph))
     edges = graph.edges[~np.isin(graph.edges, erased).any(axis=1)]

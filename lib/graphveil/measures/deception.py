@@ -19,7 +19,7 @@ def deception_score(graph: Graph, labels: ArrayLike, target: ArrayLike) -> float
     """
     if np.shape(labels) != (graph.n_nodes,):
         raise ValueError(f"the score needs one label for each of the {graph.n_nodes} nodes, not {np.shape(labels)}")
-    members = checked_nodes(target, graph.n_nodes)
+    members = checked_nodes(target, graph)
     _, cluster, sizes = np.unique(labels, return_inverse=True, return_counts=True)
     holders, shared = np.unique(cluster[members], return_counts=True)
     components = connected_components(graph.to_scipy()[members][:, members], return_labels=False)
