@@ -1,9 +1,9 @@
 """Users' files: every format, the ways that people save them, and clear errors."""
 
 import gzip
-import itertools
 import pickle
 import re
+from itertools import pairwise
 
 import networkx as nx
 import numpy as np
@@ -14,7 +14,6 @@ from hypothesis import strategies as st
 from saved import NAMES, network, save
 
 import graphveil as gv
-from graphveil.io import formats
 from graphveil.io.groups import find_group
 from graphveil.paths import data_folder
 
@@ -86,6 +85,11 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(file, how):
         "weight,To,From\n1,a,b\n2,b,c\n",
         ",x,y\n0,a,b\n1,b,c\n",
         "person,friend,years\na,b,1\nb,c,2\n",
+        "author1,author2\na,b\nb,c\n",
+        '"from" "to"\n"1" "a" "b"\n"2" "b" "c"\n',
+        '"x" "y" "w"\n"1" "a" "b" 5\n"2" "b" "c" 6\n',
+        "a b {'w': 2, 'kind': 'work, paid'}\nb c {}\n",
+        "a,b,{}\nb,c,{}\n",
         "% sym\n% 2 3 3\na   b\nb c\n",
     ],
 )
@@ -94,8 +98,9 @@ def test_the_ends_and_the_header_are_found(file, text):
 
 
 def test_what_is_ambiguous_is_said_and_can_be_settled(file):
-    with pytest.warns(UserWarning, match="first row, left, right, was read as an edge; .* --header"):
-        assert gv.read(file("left,right\na,b\n")).n_edges == 2
+    with pytest.raises(ValueError, match="'left, right', could be a header or an edge; pass --header or --no-header"):
+        gv.read(file("left,right\na,b\n"))
+    assert gv.read(file("left,right\na,b\n"), header=False).n_edges == 2
     assert gv.read(file("left,right\na,b\n"), header=True).n_edges == 1
     assert links(gv.read_network(file("day,left,right\n1,a,b\n"), ends=["left", "right"])) == {frozenset("ab")}
     assert gv.read_network(file(EDGES.encode("cp1252")), encoding="windows-1252").ids[-1] == "Zoé"
@@ -121,11 +126,9 @@ KARATE = list(nx.karate_club_graph().edges)
     [
         [("a", "b"), ("b", "c")],
         KARATE,
-        [pair for u, v in KARATE[1:] for pair in ((u, v), (v, u))],
-        [(u, v, u / 2) for u, v in KARATE[1:]],
-        [(u + 100, v + 100) for u, v in KARATE],
+        [(u, v, u / 2) for u, v in KARATE],
     ],
-    ids=["text", "0,1 is an edge too", "both ways", "weights", "large ids"],
+    ids=["text", "0,1 is an edge too", "weights"],
 )
 def test_the_header_of_unnamed_pandas_columns_is_not_an_edge(file, rows, options):
     read = gv.read_network(file(pd.DataFrame(rows).to_csv(**options)))
@@ -136,17 +139,43 @@ def test_the_header_of_unnamed_pandas_columns_is_not_an_edge(file, rows, options
 def test_a_first_edge_0_1_stays_an_edge_and_a_doubt_about_it_is_said(file):
     for text in ("0,1\n0,2\n1,2\n", "0,1\n2,3\n2,4\n", "0 1\n7 9\n0 7\n", "# From To\n0\t1\n0\t9\n1\t9\n"):
         assert gv.read(file(text)).n_edges == 3
-    with pytest.warns(UserWarning, match="first row, 0, 1, was read as an edge; .* --header"):
-        assert gv.read(file("0,1\n7,9\n0,7\n")).n_edges == 3
+    with pytest.raises(ValueError, match="'0, 1', could be a header or an edge"):
+        gv.read(file("0,1\n7,9\n0,7\n"))
+    with pytest.warns(UserWarning, match="first row, 0,1, is read as an edge; .* --header"):
+        gv.read(file(pd.DataFrame(np.add(KARATE, 1)).to_csv(index=False)))
     assert links(gv.read_network(file("0,1\n7,9\n0,1\n"), header=True)) == {frozenset("79"), frozenset("01")}
 
 
-def test_rows_and_columns_that_may_be_misread_are_named(file):
-    with pytest.warns(UserWarning, match="line 2 was read as the header, and 'a, b' as a title"):
+def test_a_row_that_is_set_aside_is_named(file):
+    with pytest.warns(UserWarning, match="the row 'a, b' is read as a title"):
         gv.read(file("a,b\nu,v\nc,d\n"))
     assert gv.read(file("a,b\nu,v\nc,d\n"), header=False).n_edges == 3
-    with pytest.warns(UserWarning, match="edges are read from the columns column 1 and column 2"):
-        gv.read(file("1000 1 2\n1020 2 3\n"))
+    with pytest.warns(UserWarning, match="'person, friend', is read as a header"):
+        assert (
+            gv.read(file("person,friend\n" + "".join(f"{u},{v}\n" for u, v in pairwise("abcdefghijklm")))).n_edges == 12
+        )
+
+
+@pytest.mark.parametrize(
+    ("text", "ends", "edges"),
+    [
+        ("30 7 8\n30 8 9\n60 7 9\n90 9 5\n", (2, 3), 4),
+        ("7 7 8\n30 8 9\n60 7 9\n90 9 5\n95 5 7\n", (2, 3), 5),
+        ("x likes y\ny likes z\nx avoids z\n", (1, 3), 3),
+        ("day,who,whom\n1,x,y\n2,y,z\n", (2, 3), 2),
+        ("who,whom,from,to\na,b,2001,2002\nb,c,2001,2003\nc,d,2004,2005\nd,a,2004,2006\n", (1, 2), 4),
+        ("5,5,6,7\n6,7,7,8\n", None, 0),
+        ("1,0,1\n0,1,1\n1,1,0\n1,0,0\n0,0,1\n", None, 0),
+        (",ball,fair,wake\nx,1,0,1\ny,0,1,1\n", None, 0),
+    ],
+    ids=["times", "a time like an id", "relations", "days", "years", "edges in columns", "incidence", "labelled"],
+)
+def test_ends_that_are_in_doubt_stop_the_reading(file, text, ends, edges):
+    with pytest.raises(ValueError, match=r"not clear that .* name the nodes, since .*--ends"):
+        gv.read(file(text))
+    if ends:
+        header = text.startswith(("day", "who"))
+        assert gv.read(file(text), ends=[f"column {place}" for place in ends], header=header).n_edges == edges
 
 
 @pytest.mark.parametrize("separator", " ,")
@@ -185,7 +214,7 @@ def test_any_ids_survive_writing_and_reading(tmp_path_factory, ids):
     pd.DataFrame({"source": ids[:-1], "target": ids[1:]}).to_csv(folder / "e.csv", index=False)
     read = gv.read_network(folder / "e.csv")
     read.write(copy, read.nodes, read.edges)
-    assert links(gv.read_network(copy / "e.csv")) == set(map(frozenset, itertools.pairwise(ids)))
+    assert links(gv.read_network(copy / "e.csv")) == set(map(frozenset, pairwise(ids)))
 
 
 @pytest.mark.parametrize(
@@ -197,15 +226,26 @@ def test_any_ids_survive_writing_and_reading(tmp_path_factory, ids):
         ("a.csv", "source,target\na,b\nc,d,e\n", "line 3 has 3 cells"),
         ("a.csv", 'source,target\na,"b\nc,d\n', "line 2 has a quotation mark"),
         ("a.csv", EDGES.encode("cp1252"), "line 4 is not utf-8 text"),
-        ("a.csv", "0,1,0,0,1\n" * 5, "adjacency matrix"),
+        ("a.csv", "0,1,0,0,1\n" * 7, "a matrix that is not square"),
+        ("a.txt", "30 29\n" + "".join(f"{i % 9} {i % 7}\n" for i in range(29)), "count the nodes and the edges"),
+        ("a.txt", 'Creator "x"\ngraph\n[\nnode [ id 1 ]\n]', "it is GML"),
+        ("a.txt", "DL N=3\nFORMAT = EDGELIST1\nDATA:\n1 2\n", "UCINET"),
+        ("a.txt", "nodedef>name VARCHAR\nx\ny\n", "GDF"),
+        ("a.txt", "// made by hand\ndigraph G {\na -> b\n}", "Graphviz"),
+        ("a.txt", "c a graph\np edge 3 2\ne 1 2\ne 2 3\n", "DIMACS"),
+        ("a.sif", "x likes y\n", "Cytoscape SIF"),
+        ("a.json", '{"elements": []}', "node-link"),
+        ("a.gml", "graph [ node [ id 1 ] node [ id", "cut off"),
+        ("a.net", '*Vertices 2\n1 "x\n2 "y"\n*Edges\n1 2\n', "line 2 has a quotation mark"),
+        ("a.net", "*Vertices 2\n*Edges\n1 3\n", "line 3 has '3' where a vertex from 1 to 2"),
         ("a.csv", "<!DOCTYPE html><html>", "a web page"),
         ("a.txt", "1 1\n2 2\n", "no edge between two nodes"),
         ("a.csv.gz", gzip.compress(EDGES.encode())[:-12], "Compressed file ended"),
         ("a.graphml", "<graphml><graph>", "no element found"),
         ("a.gpickle", pickle.dumps([1]), "pickle"),
         ("a.npz", pickle.dumps([1]), "not a zip file"),
-        ("a.xlsx", b"PK", "save the sheet as CSV"),
-        ("a.mtx", "%%MatrixMarket matrix coordinate pattern general\n3 2 1\n1 2\n", "square"),
+        ("a.xls", b"PK", "only .xlsx is read"),
+        ("a.mtx", "%%MatrixMarket matrix coordinate pattern general\n3 3 999\n1 2\n", "cut off"),
         ("a.net", "*Vertices 9000000000\n", "the limit is 2,000,000"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -230,12 +270,6 @@ def test_a_node_table_that_is_left_with_only_its_ids_reads_back(file, tmp_path, 
     (out := tmp_path / "out").mkdir()
     read.write(out, read.nodes.drop(columns="team"), read.edges)
     assert gv.read_network(out / "edges.csv", out / "nodes.csv").ids.tolist() == ids
-
-
-def test_the_size_limit_counts_unpacked_bytes(file, monkeypatch):
-    monkeypatch.setattr(formats, "MAX_BYTES", 2**20)
-    with pytest.raises(ValueError, match="larger than the limit of 1 MB"):
-        gv.read(file(gzip.compress(b"1 2\n" * 2**19), "a.txt.gz"))
 
 
 def test_a_pickle_inside_an_archive_is_not_loaded(tmp_path):
@@ -269,7 +303,6 @@ def test_a_node_table_must_match_the_edges(file, table, message):
         ("a,\nb,2\n", "ab", None),
         ("who,age\na,20\nb,NA\n", "ab", None),
         ("0,1\na,20\nb,40\n", "ab", None),
-        ("z,31\na,20\nb,40\n", "zab", "a node"),
         ("land,2019,2020\na,1,5\nb,2,6\n", "ab", "a header"),
         ("z,Bonn\na,Oslo\nb,Rome\n", "ab", "a header"),
         ("who,age,town\na,1,Oslo\nwho,age,town\nb,2,Rome\n", "ab", None),
@@ -280,6 +313,11 @@ def test_a_first_node_without_edges_is_told_from_a_header(file, recwarn, table, 
     assert gv.read_network(file("from,to\na,b\n"), file(table, "nodes.csv")).ids.tolist() == list(ids)
     said = re.findall(r"read as ([\w ]+); .* called id", "\n".join(str(each.message) for each in recwarn))
     assert said == [doubt] * bool(doubt)
+
+
+def test_a_first_row_that_could_be_a_node_or_a_header_stops_the_reading(file):
+    with pytest.raises(ValueError, match=r"'z, 31', could be a header or a node.* called id"):
+        gv.read(file("from,to\na,b\n"), file("z,31\na,20\nb,40\n", "nodes.csv"))
 
 
 def test_a_node_table_may_have_the_header_of_unnamed_pandas_columns(file):

@@ -18,6 +18,11 @@ _NOTATIONS = {
 }
 
 
+def plain(name: str) -> str:
+    """A column's name without case, spaces and punctuation."""
+    return re.sub(r"[\W_]", "", name).lower()
+
+
 class Column:
     """Cells as positions ``codes`` in the distinct ``values``, which are sorted and occur ``counts`` times."""
 
@@ -30,9 +35,9 @@ class Column:
     @cached_property
     def missing(self) -> NDArray[np.bool_]:
         """For each value, whether it stands for no number."""
-        return (
-            np.array([value.lower() in MISSING for value in self.values]) if self.is_text else ~np.isfinite(self.values)
-        )
+        if self.is_text:
+            return np.array([value.lower() in MISSING for value in self.values], bool)
+        return ~np.isfinite(self.values)
 
     @cached_property
     def blank(self) -> NDArray[np.bool_]:
@@ -52,7 +57,8 @@ class Column:
     @cached_property
     def numbers(self) -> NDArray[np.float64] | None:
         """Each value as a number, NaN where it is missing; or None if some value is not one."""
-        known, numbers = self.values[~self.missing], np.full(len(self.values), np.nan)
+        known = self.values[~self.missing]
+        numbers = np.full(len(self.values), np.nan)
         if self.marks != ("", "."):
             known = [value.replace(self.marks[0], "").replace(self.marks[1], ".") for value in known]
         try:
@@ -67,7 +73,8 @@ class Column:
         if self.numbers is not None:
             return None
         known = self.values[~self.missing]
-        numeric = np.array([bool(re.fullmatch(r"[-+$€£]?[\d.,' \xa0]*\d ?%?", value)) for value in known])
+        sample = known[:: len(known) // 10_000 + 1]
+        numeric = np.array([bool(re.fullmatch(r"[-+$€£]?[\d.,' \xa0]*\d ?%?", value)) for value in sample])
         if len(known) < 3 or numeric.mean() < 0.8:
             return None
         return known[np.isnan(pd.to_numeric(known, errors="coerce")).argmax()]
@@ -84,7 +91,8 @@ class Column:
         """How many features it gives: one for numbers, one for each category, and none for names and free text."""
         if self.numbers is not None:
             return int(not self.is_serial)
-        count, filled = (~self.blank).sum(), self.counts[~self.blank].sum()
+        count = (~self.blank).sum()
+        filled = self.counts[~self.blank].sum()
         return int(count) if count <= MAX_CATEGORIES and count < filled and count <= max(filled / 2, 5) else 0
 
     def features(self, cells: "Column | None" = None) -> NDArray[np.float64]:

@@ -5,28 +5,34 @@ import unicodedata
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-import pandas as pd
+import numpy as np
 
-from graphveil.io.formats.tables import plain
+from graphveil.io.columns import plain
 
 if TYPE_CHECKING:
-    from graphveil.io.reading import Network
+    from graphveil.io.network import Network
 
 _MOST_COMPARED = 200_000
 
 
 def reading_notes(network: "Network") -> list[str]:
-    notes, ids = _merged(network), network.ids
-    if len(network.parts) > 1 and len(alone := ids.delete(network.pairs.ravel())):
+    ids = network.ids
+    notes = []
+    for path, part in network.parts.items():
+        notes += [f"{path.name}: {note}" for note in part.notes]
+        if part.skipped:
+            notes.append(f"{path.name} also holds what is neither read nor released: {', '.join(part.skipped[:30])}")
+    notes += _merged(network)
+    if len(network.parts) > 1 and len(alone := ids[np.bincount(network.pairs.ravel(), minlength=len(ids)) == 0]):
         notes.append(f"the node table has {counted(len(alone), 'node')} without any edge, such as {alone[0]!r}")
     whole = ids.str.fullmatch(r"-?[0-9]+")
-    if alike := _lookalikes(ids[:_MOST_COMPARED]):
+    if alike := _lookalikes(ids[:_MOST_COMPARED].tolist()):
         notes.append(f"the ids {alike} look alike, but are read as different nodes")
     elif len(mangled := ids[ids.str.fullmatch(r"-?[0-9]([.,][0-9]+)?[eE][-+][0-9]+")]):
         notes.append(
             f"the id {mangled[0]!r} looks like a number that a spreadsheet has shortened; ids are read as text"
         )
-    elif 0.9 < whole.mean() < 1:
+    elif 0.9 < whole.mean() < 1 and network.sides is None:
         notes.append(f"the id {ids[~whole][0]!r} is read as a node, although most ids are whole numbers")
     for name, column in network.columns.items():
         if column.stray is not None:
@@ -37,19 +43,22 @@ def reading_notes(network: "Network") -> list[str]:
 
 
 def _merged(network: "Network") -> list[str]:
-    main, pairs, simple = network.main, network.pairs, network.structure.n_edges
-    links = pairs[pairs[:, 0] != pairs[:, 1]]
-    ways = simple if main.undirected else len(pd.unique(links[:, 0] * len(network.ids) + links[:, 1]))
-    counts = {"repeated edge": len(links) - ways, "reverse edge": ways - simple}
+    main = network.main
+    sources, targets = network.pairs.T
+    arcs = np.sort((sources * len(network.ids) + targets)[sources != targets])
+    simple = network.structure.n_edges
+    distinct = simple if main.undirected else np.count_nonzero(np.diff(arcs)) + 1
+    counts = {"repeated edge": len(arcs) - distinct, "reverse edge": distinct - simple}
     steps = [f"{counted(count, what)} merged" for what, count in counts.items() if count]
-    if loops := len(pairs) - len(links):
+    if loops := len(sources) - len(arcs):
         steps.append(f"{counted(loops, 'self-loop')} left aside")
     if not main.undirected and main.nodes is not None:
         steps.append("direction ignored")
     attributes = [name for name in network.edges if name not in main.ends and plain(name) != "id"]
-    if unused := [name for name in attributes if network.edges[name].nunique() > 1]:
+    if unused := [name for name in attributes if (network.edges[name] != network.edges[name].iloc[0]).any()]:
         steps.append(f"{', '.join(unused)} not used")
-    return [f"{len(pairs):,} listed edges are analysed as {simple:,} simple ones: {'; '.join(steps)}"] * bool(steps)
+    note = f"{len(sources):,} listed edges are analysed as {simple:,} simple ones: {'; '.join(steps)}"
+    return [note] if steps else []
 
 
 def _lookalikes(texts: Iterable[str]) -> str:
@@ -66,4 +75,4 @@ def loosely(text: str) -> str:
 
 
 def counted(count: int, what: str) -> str:
-    return f"{count:,} {what}{'s' * (count != 1)}"
+    return f"{count:,} {what}" if count == 1 else f"{count:,} {what}s"

@@ -19,8 +19,7 @@ from graphveil.detection.classical import louvain
 from graphveil.edits import Edits
 from graphveil.exposure.findings import Clusters
 from graphveil.graph import Graph
-from graphveil.io.columns import Column
-from graphveil.io.formats.tables import plain
+from graphveil.io.columns import Column, plain
 from graphveil.io.reading import Network, id_order
 from graphveil.release.giveaways import TELLING_FROM, named_as_derived, pointing
 from graphveil.release.imitation import Imitation

@@ -8,8 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import stats
 
-from graphveil.io.columns import Column
-from graphveil.io.formats.tables import plain
+from graphveil.io.columns import Column, plain
 from graphveil.io.reading import Network
 
 # Correlations with membership: of a column that is beyond repair, and of one that may not stay as it is.

@@ -1,82 +1,104 @@
 """File formats, chosen by suffix. A reader takes a file's bytes and ``Hints``, and returns a ``Part``."""
 
-import gzip
 import io
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-from graphveil.io.formats import graphs, matrices, tables
-from graphveil.io.formats.part import MAX_BYTES, Hints, Part
+import pandas as pd
+
+from graphveil.io.formats import (
+    edge_lists,
+    excel,
+    frames,
+    gexf,
+    gml,
+    graphml,
+    matrices,
+    node_link,
+    node_tables,
+    pajek,
+    records,
+)
+from graphveil.io.formats.archives import Unpacked, unpack
+from graphveil.io.formats.drawing import without_drawing
+from graphveil.io.formats.foreign import refuse_suffix
+from graphveil.io.formats.part import Hints, Part
 
 Reader = Callable[[bytes, Hints], Part]
 
 # Any other suffix means delimited text.
-GRAPHS: dict[str, Reader] = {
-    ".parquet": tables.parquet_edges,
-    ".pq": tables.parquet_edges,
-    ".graphml": graphs.graphml,
-    ".xml": graphs.graphml,
-    ".gexf": graphs.gexf,
-    ".gml": graphs.gml,
-    ".net": graphs.pajek,
-    ".paj": graphs.pajek,
+_TABLES: dict[str, Reader] = {".parquet": frames.parquet, ".pq": frames.parquet, ".xlsx": excel.workbook}
+GRAPHS: dict[str, Reader] = _TABLES | {
+    ".graphml": graphml.read,
+    ".xml": graphml.read,
+    ".gexf": gexf.read,
+    ".gml": gml.read,
+    ".net": pajek.read,
+    ".paj": pajek.read,
+    ".json": node_link.read,
     ".mtx": matrices.matrix_market,
     ".npz": matrices.npz,
+    ".npy": matrices.npy,
     ".mat": matrices.matlab,
 }
-NODE_TABLES: dict[str, Reader] = {
-    ".parquet": tables.parquet_nodes,
-    ".pq": tables.parquet_nodes,
-    ".json": tables.feature_lists,
+NODE_TABLES: dict[str, Reader] = _TABLES | {
+    ".json": node_tables.feature_lists,
     ".npz": matrices.sparse_features,
     ".npy": matrices.dense_features,
 }
-_REFUSED = {
-    (".pkl", ".pickle", ".gpickle", ".pt", ".pth", ".joblib"): "a pickle can run code, so it is never opened",
-    (".xlsx", ".xls", ".ods"): "save the sheet as CSV",
-    (".zip", ".tar", ".tgz", ".bz2", ".xz", ".7z"): "unpack it first; only .gz files are read as they are",
-}
 
 
-def read_part(path: Path, hints: Hints) -> Part:
-    """The file of edges, or a node table once ``hints`` has the ids."""
-    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
-    readers, default = (GRAPHS, tables.text_edges) if hints.ids is None else (NODE_TABLES, tables.text_nodes)
-    with naming(path):
-        if reason := next((reason for suffixes, reason in _REFUSED.items() if suffix in suffixes), None):
-            raise ValueError(reason)
-        if suffix not in readers and suffix in GRAPHS | NODE_TABLES:
-            raise ValueError(f"a {suffix} file cannot be {'the graph' if hints.ids is None else 'a node table'}")
-        part = readers.get(suffix, default)(content_of(path), hints)
-    if path.suffix.lower() != ".gz":
-        return part
-    return replace(part, write=lambda nodes, edges: gzip.compress(part.write(nodes, edges), 6, mtime=0))
+def read_part(name: Path, source: Any, hints: Hints) -> Part:
+    """The edges, or a node table once ``hints`` has the ids, from a path, a file's bytes, a DataFrame or NetworkX."""
+    is_graph = hints.ids is None
+    networkx = sys.modules.get("networkx")  # Whoever has such a graph has imported it.
+    with naming(name):
+        if isinstance(source, Path | bytes):
+            part = _read_file(content_of(name, source), hints)
+        elif isinstance(source, pd.DataFrame):
+            part = frames.frame_edges(source, hints) if is_graph else frames.frame_nodes(source, hints)
+        elif is_graph and networkx and isinstance(source, networkx.Graph):
+            part = records.from_networkx(source)
+        else:
+            kinds = "a path, a DataFrame or a NetworkX graph" if is_graph else "a path or a DataFrame"
+            raise ValueError(f"it must be {kinds}, not {type(source).__name__}")
+        return without_drawing(part)
 
 
-def content_of(path: Path) -> bytes:
-    with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
-        too_large = path.stat().st_size > MAX_BYTES or len(content := file.read(MAX_BYTES + 1)) > MAX_BYTES
-    if too_large:
-        raise ValueError(f"it is larger than the limit of {MAX_BYTES >> 20} MB")
-    if not content.strip():
-        raise ValueError("it is empty")
-    return content
+def _read_file(file: Unpacked, hints: Hints) -> Part:
+    is_graph = hints.ids is None
+    readers = GRAPHS if is_graph else NODE_TABLES
+    refuse_suffix(file.suffix)
+    if file.suffix not in readers and file.suffix in GRAPHS:
+        raise ValueError(f"a {file.suffix} file cannot be a node table")
+    part = readers.get(file.suffix, edge_lists.text_edges if is_graph else node_tables.text_nodes)(file.content, hints)
+    pack = file.pack
+    return replace(part, write=lambda tables: pack(part.write(tables)), skipped=part.skipped + file.skipped)
+
+
+def content_of(name: Path, source: Path | bytes) -> Unpacked:
+    with io.BytesIO(source) if isinstance(source, bytes) else source.open("rb") as file:
+        return unpack(file, name.name)
 
 
 @contextmanager
-def naming(path: Path) -> Iterator[None]:
+def naming(name: Path) -> Iterator[None]:
     """Whatever goes wrong inside becomes one line that names the file."""
-    if not path.is_file():
-        raise FileNotFoundError(f"there is no file {path}")
     try:
         yield
+    except (FileNotFoundError, IsADirectoryError):
+        raise FileNotFoundError(f"there is no file {name}") from None
     except UnicodeDecodeError as error:
-        line = len(io.BytesIO(error.object[: error.start + 1]).readlines())
+        line = error.object[: error.start].count(b"\n") + 1
         raise ValueError(
-            f"cannot read {path}: line {line} is not {error.encoding} text; "
+            f"cannot read {name}: line {line} is not {error.encoding} text; "
             "save it as UTF-8, or name its encoding, as in --encoding windows-1252"
         ) from None
+    except MemoryError as error:
+        raise MemoryError(f"while reading {name}") from error
     except Exception as error:  # Each parser has its own errors for a damaged file.
-        raise ValueError(f"cannot read {path}: {' '.join(str(error).split())[:400] or type(error).__name__}") from error
+        raise ValueError(f"cannot read {name}: {' '.join(str(error).split())[:400] or type(error).__name__}") from error

@@ -1,0 +1,99 @@
+"""Which two columns of a table of edges name the nodes."""
+
+import re
+from collections.abc import Sequence
+from itertools import combinations
+
+import pandas as pd
+
+from graphveil.io.columns import MISSING, plain
+
+NUMBER = r"[-+]?\d*[.,]?\d+([eE][-+]?\d+)?"
+_USUAL = [
+    re.compile(rf"(node|vertex)?({names})(node|vertex|user)?(id|name)?|(id|node|nodeid|vertex|user|txid|v|n){place}")
+    for names, place in (
+        ("source|src|from|sender|ego|u", "[1a]"),
+        ("target|tgt|dst|dest|destination|to|receiver|recipient|alter|v", "[2b]"),
+    )
+]
+_PAIR = re.compile(r"(.+)1 \1[2]|(.{3,})a \2b|(?:from|source)(.+) (?:to|target)\3")  # author1 and author2, say.
+_SAMPLE = 100_000  # Rows.
+_MOST_COMPARED = 8  # Columns.
+_BY_CHANCE = 2  # Any two columns of small numbers may share this many values.
+
+
+def named_ends(titles: Sequence[str], wanted: Sequence[str] = ()) -> tuple[str, str] | None:
+    """The titles that the user asked for, or else those with usual names."""
+    patterns = [re.compile(plain(name)) for name in wanted] or _USUAL
+    source, target = (next((title for title in titles if each.fullmatch(plain(title))), None) for each in patterns)
+    return (source, target) if source and target and source != target else None
+
+
+def are_a_pair(first: str, second: str) -> bool:
+    return first != "column 1" and bool(_PAIR.fullmatch(f"{plain(first)} {plain(second)}"))
+
+
+def holds_numbers(cells: pd.Series) -> bool:
+    known = cells[~cells.str.lower().isin(MISSING)]
+    return bool(len(known) and known.str.fullmatch(NUMBER).all())
+
+
+def ends_of(cells: pd.DataFrame, wanted: Sequence[str]) -> tuple[str, str]:
+    """The columns that the user names, that have usual names, or that come first; or an error that names the doubt."""
+    names = list(cells)
+    if wanted:
+        by_place = [f"column {place + 1}" for place in range(len(names))]
+        if ends := named_ends(names, wanted):
+            return ends
+        if ends := named_ends(by_place, wanted):
+            return names[by_place.index(ends[0])], names[by_place.index(ends[1])]
+        raise ValueError(f"it has no columns {' and '.join(wanted)}, only {', '.join(names[:20])}")
+    if len(names) < 2:
+        raise ValueError(
+            "an edge list needs two columns, separated by commas, semicolons, tabs or spaces; "
+            "an adjacency list, with all of a node's neighbours on its line, is not read"
+        )
+    if len(names) > 2 and names[0] == "column 1" and names[1] != "column 2":  # pandas and R number the rows.
+        names = names[1:]
+    first_two = names[0], names[1]
+    ends = named_ends(names) or first_two
+    if len(names) == 2 or named_ends(first_two):
+        return ends
+
+    compared = list(dict.fromkeys([*ends, *names[:_MOST_COMPARED]]))
+    sample = cells[compared].iloc[:: len(cells) // _SAMPLE + 1]
+    values = {name: set(sample[name].unique().tolist()) - {""} for name in compared}
+    if ends == first_two:
+        doubt = _doubt(sample, values, ends)
+    else:  # "from" and "to" may well be dates.
+        in_first_two, in_ends = (len(values[a] & values[b]) for a, b in (first_two, ends))
+        is_outdone = in_first_two > max(in_ends, _BY_CHANCE)
+        doubt = f"{' and '.join(first_two)} have more values in common" if is_outdone else ""
+    if doubt:
+        raise ValueError(
+            f"it is not clear that {ends[0]} and {ends[1]} name the nodes, since {doubt}; "
+            f'name the two columns that do, as in --ends "{ends[0]},{ends[1]}"'
+        )
+    return ends
+
+
+def _doubt(sample: pd.DataFrame, values: dict[str, set[str]], ends: tuple[str, str]) -> str:
+    """Why the first two columns may not be the ends. Those of an edge list draw on the same ids."""
+
+    def overlap(a: str, b: str) -> float:
+        return len(values[a] & values[b]) / max(len(values[a] | values[b]), 1)
+
+    text_columns = tuple(name for name in sample if not holds_numbers(sample[name]))
+    if text_columns == ends:
+        return ""
+    is_wide = len(values) > 4 or (len(values) > 3 and len(sample) == 2)
+    if is_wide and not text_columns and all(re.fullmatch(r"\D*\d+", name) for name in values):
+        return "it looks like a matrix that is not square, or has each edge in a column"
+    if values[ends[0]] | values[ends[1]] <= {"0", "1"} and len(sample) > 1:
+        return "they hold only 0 and 1, like a matrix"
+    if are_a_pair(*ends):
+        return ""
+    for a, b in combinations(values, 2):
+        if overlap(a, b) > overlap(*ends) and len(values[a] & values[b]) > _BY_CHANCE:
+            return f"{a} and {b} have more values in common"
+    return "" if overlap(*ends) else "they have no value in common"

@@ -1,0 +1,262 @@
+"""A user's data as one network: its tables as they were written, and the simple graph that they describe."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy import sparse
+
+from graphveil.graph import Graph
+from graphveil.io.columns import Column, plain
+from graphveil.io.formats import read_part
+from graphveil.io.formats.part import Hints, Part, Tables, check_size, positions_in
+from graphveil.io.notes import reading_notes
+
+NAME_COLUMNS = ("label", "name", "id")
+MOST_DENSE = 10_000_000  # Cells. A larger sparse matrix enters the graph by its main singular directions.
+DIRECTIONS = 128
+Matrices = dict[str, sparse.csr_array]
+
+
+@dataclass(frozen=True, eq=False)
+class Network:
+    """A network with its node ids and all its columns.
+
+    Attributes:
+        nodes: the attributes as text, indexed by id. Row i is node i of :meth:`graph`.
+        edges: the rows of the edge file, with any direction, weights and repeats.
+        matrices: sparse features of over 200 columns, by name. Row i is node i.
+    """
+
+    parts: dict[Path, Part]
+    hints: Hints
+    nodes: pd.DataFrame
+    edges: pd.DataFrame
+    matrices: Matrices = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, parts: dict[Path, Part], hints: Hints, ids: pd.Index) -> "Network":
+        """The parts with their nodes in the order of ``ids``. A node that a table lacks has blank cells there."""
+        tables = [pd.DataFrame(index=ids)]
+        matrices = {}
+        for part in parts.values():
+            if part.nodes is not None and (part.nodes.shape[1] or part.matrices):
+                rows = positions_in(part.nodes.index, ids)
+                table = part.nodes.iloc[rows].set_axis(ids)
+                if (rows < 0).any():
+                    is_text = table.dtypes == "str"
+                    table.loc[rows < 0, is_text] = ""
+                    table.loc[rows < 0, ~is_text] = 0
+                tables.append(table)
+                matrices |= {name: _rows_at(matrix, rows) for name, matrix in part.matrices.items()}
+        edges = next(iter(parts.values())).edges
+        return cls(parts, hints, pd.concat(tables, axis=1).rename_axis(None), edges, matrices)
+
+    @property
+    def ids(self) -> pd.Index:
+        """Each node's id, as text."""
+        return self.nodes.index
+
+    @property
+    def main(self) -> Part:
+        return next(iter(self.parts.values()))
+
+    @cached_property
+    def names(self) -> pd.Index:
+        """What to call each node: its label where it has one, and else its id."""
+        if self.name_column is None:
+            return self.ids
+        labels = pd.Index(self.nodes[self.name_column].astype("str"))
+        return labels.where(labels != "", self.ids).rename(None)
+
+    @cached_property
+    def sides(self) -> NDArray[np.int64] | None:
+        """0 or 1 for each node, if the file declares that every edge joins two kinds of node."""
+        return None if self.main.on_right is None else self.main.on_right(self.ids).astype(np.int64)
+
+    @cached_property
+    def pairs(self) -> NDArray[np.int64]:
+        """The two nodes of each row of ``edges``."""
+        return np.column_stack([positions_in(self.ids, self.edges[end]) for end in self.main.ends])
+
+    @cached_property
+    def structure(self) -> Graph:
+        return Graph(self.pairs, n_nodes=len(self.ids))
+
+    @cached_property
+    def columns(self) -> dict[str, Column]:
+        return {name: Column(cells) for name, cells in self.nodes.items()}
+
+    @cached_property
+    def name_column(self) -> str | None:
+        """A column with a usual name for labels, in which few values repeat."""
+        names = (name for wanted in NAME_COLUMNS for name in self.nodes if plain(name) == wanted)
+        enough = min(len(self.ids), max(len(self.ids), 10) // 2 + 1)
+        return next((name for name in names if self.nodes[name].nunique() >= enough), None)
+
+    @cached_property
+    def notes(self) -> list[str]:
+        """What the user should know about how the files were understood."""
+        notes = reading_notes(self)
+        for name, matrix in self.matrices.items():
+            if np.prod(matrix.shape) > MOST_DENSE:
+                width = matrix.shape[1]
+                notes.append(f"the {width:,} columns of {name!r} are analysed by their {DIRECTIONS} main directions")
+        return notes
+
+    def column(self, name: str) -> str:
+        """A node column's name as the files spell it."""
+        if name in self.nodes:
+            return name
+        if alike := [each for each in self.nodes if plain(each) == plain(name)]:
+            return alike[0]
+        known = get_close_matches(name, self.nodes, 3) or list(self.nodes)[:12]
+        advice = f"try {', '.join(known)}" if known else "the files have none"
+        raise ValueError(f"there is no node column {name!r}; {advice}")
+
+    def feature_columns(self, without: Sequence[str | None] = ()) -> list[str]:
+        unwanted = {*without, self.name_column}
+        return [name for name, column in self.columns.items() if name not in unwanted and column.width]
+
+    def graph(
+        self, communities: str | None = None, without: Sequence[str] = (), like: "Network | None" = None
+    ) -> Graph:
+        """The simple graph. Its features are all matrices, and columns of numbers or categories, but those named here.
+
+        A copy's features are comparable with those of the original when they are made ``like`` it.
+        """
+        model = like or self
+        communities = communities and self.column(communities)
+        names = [name for name in model.feature_columns([*without, communities]) if name in self.nodes]
+        check_size(len(self.ids), sum(model.columns[name].width for name in names))
+        blocks = [model.columns[name].features(self.columns[name]) for name in names]
+        used = [name for name in model.matrices if name in self.matrices and name not in without]
+        blocks += [model._dense(name, self.matrices[name]) for name in used]
+        graph = self.structure.with_features(np.hstack(blocks) if blocks else None).with_ids(self.ids)
+        if communities is None:
+            return graph
+        column = self.columns[communities]
+        whole = column.numbers is not None and (column.numbers % 1 == 0).all()
+        labels = column.numbers.astype(np.int64) if whole else column.values.astype(str)  # type: ignore[union-attr]
+        return graph.with_communities(labels[column.codes])
+
+    def _dense(self, name: str, rows: sparse.csr_array) -> NDArray[np.float32]:
+        """Rows like those of one of the matrices, as features."""
+        own = self.matrices[name]
+        rows = _finite(rows)
+        rows.resize(rows.shape[0], own.shape[1])
+        if np.prod(own.shape) <= MOST_DENSE:
+            return rows.toarray()
+        if name not in self._directions:
+            from sklearn.utils.extmath import randomized_svd
+
+            self._directions[name] = randomized_svd(_finite(own), DIRECTIONS, n_iter=3, random_state=0)[2].T
+        return rows @ self._directions[name]
+
+    @cached_property
+    def _directions(self) -> dict[str, NDArray[np.float32]]:
+        return {}
+
+    def written(self, nodes: pd.DataFrame, edges: pd.DataFrame, matrices: Matrices | None = None) -> dict[str, Any]:
+        """Other tables in this network's formats, by file name: bytes, a DataFrame or a NetworkX graph.
+
+        The nodes are written in order of id. ``matrices`` have a row for each of them, and are by default the
+        network's own.
+        """
+        order = id_order(nodes.index)
+        nodes = nodes.iloc[order]
+        if matrices is None:
+            rows = positions_in(self.ids, nodes.index) if self.matrices else order
+            matrices = {name: _rows_at(matrix, rows) for name, matrix in self.matrices.items()}
+        else:
+            matrices = {name: matrix[order] for name, matrix in matrices.items()}
+        edges = self._left_to_right(edges)
+        files = {}
+        for path, part in self.parts.items():
+            own_columns = [] if part.nodes is None else [name for name in part.nodes if name in nodes]
+            own_matrices = {name: matrices[name] for name in part.matrices if name in matrices}
+            files[path.name] = part.write(Tables(nodes[own_columns], edges, own_matrices))
+        return files
+
+    def _left_to_right(self, edges: pd.DataFrame) -> pd.DataFrame:
+        """In an undirected two-mode file, each edge starts on the first side."""
+        on_right = self.main.on_right
+        if on_right is None or not self.main.undirected:
+            return edges
+        source, target = self.main.ends
+        turned = on_right(pd.Index(edges[source]))
+        if (turned == on_right(pd.Index(edges[target]))).any():
+            raise ValueError("the file has two sides, so it cannot hold an edge between two nodes of one side")
+        if not turned.any():
+            return edges
+        edges = edges.copy()
+        edges.loc[turned, [source, target]] = edges.loc[turned, [target, source]].to_numpy()
+        return edges
+
+    def write(self, folder: Path, nodes: pd.DataFrame, edges: pd.DataFrame, matrices: Matrices | None = None) -> None:
+        """Write other tables into a folder, under this network's file names. See :meth:`written`."""
+        for name, content in self.written(nodes, edges, matrices).items():
+            (folder / name).write_bytes(content)
+
+    def restore(self, nodes: pd.DataFrame, edges: pd.DataFrame, matrices: Matrices | None = None) -> Any:
+        """Other tables as the kind of object that was read, with its ids and types. See :meth:`written`.
+
+        That is a NetworkX graph, or a pair of the edges and the node table. The latter is None if none was given.
+        """
+        main, *tables = self.written(nodes, edges, matrices).values()
+        if tables:
+            return main, tables[0] if len(tables) == 1 else tables
+        return (main, None) if isinstance(main, pd.DataFrame) else main
+
+    def read_copy(self, copy: Path | Mapping[str, Any]) -> "Network":
+        """What :meth:`write` or :meth:`written` made, with the columns' names and the order of the nodes as here.
+
+        It has all the nodes of this network, and after them any that only the copy has.
+        """
+        parts: dict[Path, Part] = {}
+        ids = self.ids
+        for path, original in self.parts.items():
+            name = copy / path.name if isinstance(copy, Path) else path
+            hints = Hints(ids=ids if parts else None, layout=original.layout)
+            parts[path] = read_part(name, name if isinstance(copy, Path) else copy[path.name], hints)
+            found = ids_of(parts[path])
+            ids = ids.append(found[positions_in(ids, found) < 0])
+        return Network.of(parts, Hints(), ids)
+
+
+def ids_of(part: Part) -> pd.Index:
+    """The nodes that a part lists, or else those that its edges name."""
+    if part.nodes is not None:
+        return part.nodes.index
+    assert part.edges is not None
+    return pd.Index(pd.concat([part.edges[end] for end in part.ends]).unique())
+
+
+def id_order(ids: pd.Index) -> NDArray[np.int64]:
+    """The positions that sort ids: as numbers if all are whole numbers, else as text."""
+    by_text = ids.argsort()
+    if not are_whole_numbers(ids):
+        return by_text
+    numbers = ids.astype("int64[pyarrow]").to_numpy(np.int64)
+    return by_text[numbers[by_text].argsort(kind="stable")]
+
+
+def are_whole_numbers(ids: pd.Index) -> bool:
+    return bool(ids.str.fullmatch(r"-?[0-9]{1,18}").all())
+
+
+def _rows_at(matrix: sparse.csr_array, rows: NDArray[np.int64]) -> sparse.csr_array:
+    """Row −1 is all zeros."""
+    return sparse.vstack([matrix, sparse.csr_array((1, matrix.shape[1]), dtype=matrix.dtype)], format="csr")[rows]
+
+
+def _finite(matrix: sparse.csr_array) -> sparse.csr_array:
+    copy = matrix.astype(np.float32, copy=True)
+    copy.data[~np.isfinite(copy.data)] = 0
+    return copy
