@@ -2,6 +2,7 @@
 
 import bz2
 import gzip
+import inspect
 import io
 import json
 import lzma
@@ -19,7 +20,8 @@ import scipy.io
 from scipy import sparse
 
 import graphveil as gv
-from graphveil.io import network as network_module
+from graphveil.hiding import METHODS
+from graphveil.io import columns
 from graphveil.io.formats import part
 from graphveil.io.groups import find_group, graph_and_target
 
@@ -195,7 +197,7 @@ def test_excel_keeps_types_and_text_stays_text(copied):
 
 
 def test_parquet_keeps_types_also_for_new_values(copied):
-    columns = {
+    arrays = {
         "source": pa.array([1, 2], pa.int32()),
         "target": pa.array([2, 3], pa.int32()),
         "long": pa.array([1500, None], pa.duration("ms")),
@@ -206,7 +208,7 @@ def test_parquet_keeps_types_also_for_new_values(copied):
         "paid": [True, None],
         "kind": ["x", None],
     }
-    table = pa.table(columns)
+    table = pa.table(arrays)
     read, copy = copied("a.parquet", saved(lambda sink: pq.write_table(table.append_column("v", [[[1], []]]), sink)))
     assert read.main.skipped == ["v"]
     assert pq.read_table(copy).equals(table)
@@ -268,7 +270,8 @@ def test_wide_features_stay_sparse(copied, tmp_path, monkeypatch, name):
     donors = [1, *range(1, 150)]
     back = read.read_copy(read.written(read.nodes, read.edges, {"feature": read.matrices["feature"][donors]}))
     assert not (back.matrices["feature"] != matrix[donors]).nnz
-    monkeypatch.setattr(network_module, "MOST_DENSE", 1000)
+    monkeypatch.setattr(columns, "MOST_DENSE", 1000)
+    read = gv.read_network(*read.parts)
     assert read.graph().features.shape == (150, 128)
     assert (back.graph(like=read).features == read.graph().features[donors]).all()
 
@@ -300,3 +303,18 @@ def test_a_networkx_graph_comes_back_with_its_ids_and_attributes():
     assert find_group(read, [(0, 1), 7], None, None).tolist() == find_group(read, ["X", "Z"], None, None).tolist()
     with pytest.raises(ValueError, match="must be a path, a DataFrame or a NetworkX graph, not list"):
         gv.read([(1, 2)])
+
+
+def test_every_method_and_the_audit_take_the_right_people_when_ids_count_from_one():
+    plain = gv.lfr(60, 0.1, average_degree=6, min_community=10, max_community=12, dimensions=2)
+    edges = pd.DataFrame(plain.edges + 1, columns=["source", "target"])
+    nodes = pd.DataFrame(plain.features, index=range(1, 61), columns=["a", "b"]).assign(community=plain.communities)
+    graph, members = gv.read(edges, nodes), plain.members(0)
+    for method in METHODS.values():
+        options = {"budget": 0.5} if "budget" in inspect.signature(method.function).parameters else {}
+        ours, theirs = (
+            method.function(*each, seed=0, **options) for each in ((graph, graph.nodes(members + 1)), (plain, members))
+        )
+        assert ours.pairs.tolist() == theirs.pairs.tolist()
+    result = gv.audit(edges, members + 1, gv.redraw(plain, members, seed=0), nodes=nodes, repeats=1, restarts=1)
+    assert result.risk.index.tolist() == members.tolist()

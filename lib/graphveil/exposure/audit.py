@@ -32,10 +32,11 @@ KNOWN_DRAWS = 3  # The fewest sets of known members to average over.
 
 
 def audit(
-    graph: Graph,
-    target: ArrayLike,
+    graph: Graph | Any,
+    target: ArrayLike | Iterable[Any],
     edits: Edits | Graph | None = None,
     *,
+    nodes: Any = None,
     method: str | Callable[..., Edits] | None = None,
     budget: float | None = None,
     decoys: int | None = None,
@@ -51,6 +52,7 @@ def audit(
     other edits or targets on it pays only for what is new.
 
     Args:
+        graph: a Graph, or what :func:`read` takes, with ``nodes`` as its node table. The target then lists ids.
         edits: the changes to judge, or the graph that they led to. Without any, the graph is judged as it stands.
         method: the name or function of the method that made them. By default, each built-in one that could have. With
             a method and no edits, ``graph`` is taken to be that method's release.
@@ -60,6 +62,10 @@ def audit(
         repeats: how many seeds each detector runs with.
         restarts: fits for each of those seeds, of which a GNN keeps the one with the least loss.
     """
+    if nodes is not None or not isinstance(graph, Graph):
+        from graphveil.io.groups import graph_and_target
+
+        graph, target = graph_and_target(graph, target, nodes)
     members = checked_nodes(target, graph)
     if len(members) == graph.n_nodes:
         raise ValueError("the target is the whole graph, so there is nobody to hide among")

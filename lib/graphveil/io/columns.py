@@ -7,8 +7,11 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy import sparse
 
 MAX_CATEGORIES = 500
+MOST_DENSE = 10_000_000  # Cells.
+DIRECTIONS = 128
 MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "-", "?", "inf", "-inf")
 _NOTATIONS = {
     (group, point): re.compile(
@@ -107,3 +110,29 @@ class Column:
         if np.isnan(numbers).any():
             numbers[np.isnan(numbers)] = np.nanquantile(self.numbers[self.codes], 0.5, method="lower")
         return numbers[:, None]
+
+
+class SparseFeatures:
+    """A wide, sparse matrix as features: its own columns or, if it is large, its main singular directions."""
+
+    def __init__(self, matrix: sparse.csr_array) -> None:
+        self.matrix = matrix
+        self.is_large = matrix.shape[0] * matrix.shape[1] > MOST_DENSE
+
+    def dense(self, rows: sparse.csr_array) -> NDArray[np.float32]:
+        """The features of the matrix's rows, or of others like them."""
+        rows = _finite(rows)
+        rows.resize(rows.shape[0], self.matrix.shape[1])
+        return rows @ self._directions if self.is_large else rows.toarray()
+
+    @cached_property
+    def _directions(self) -> NDArray[np.float32]:
+        from sklearn.utils.extmath import randomized_svd
+
+        return randomized_svd(_finite(self.matrix), DIRECTIONS, n_iter=3, random_state=0)[2].T
+
+
+def _finite(matrix: sparse.csr_array) -> sparse.csr_array:
+    copy = matrix.astype(np.float32, copy=True)
+    copy.data[~np.isfinite(copy.data)] = 0
+    return copy

@@ -48,7 +48,7 @@ def graph_and_target(data: Any, target: Any, nodes: Any = None) -> tuple[Graph, 
             raise ValueError("a Graph already has its features, so it takes no node table")
         return data, checked_nodes(target, data)
     network = read_network(data, nodes)
-    return network.graph(), find_group(network, target, None, None)
+    return network.graph(network.community_column), find_group(network, target, None, None)
 
 
 def _given(network: Network, members: Any) -> NDArray[np.int64]:

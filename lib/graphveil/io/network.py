@@ -13,14 +13,12 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from graphveil.graph import Graph
-from graphveil.io.columns import Column, plain
+from graphveil.io.columns import DIRECTIONS, Column, SparseFeatures, plain
 from graphveil.io.formats import read_part
 from graphveil.io.formats.part import Hints, Part, Tables, check_size, positions_in
 from graphveil.io.notes import reading_notes
 
 NAME_COLUMNS = ("label", "name", "id")
-MOST_DENSE = 10_000_000  # Cells. A larger sparse matrix enters the graph by its main singular directions.
-DIRECTIONS = 128
 Matrices = dict[str, sparse.csr_array]
 
 
@@ -94,19 +92,28 @@ class Network:
         return {name: Column(cells) for name, cells in self.nodes.items()}
 
     @cached_property
+    def sparse_features(self) -> dict[str, SparseFeatures]:
+        return {name: SparseFeatures(matrix) for name, matrix in self.matrices.items()}
+
+    @cached_property
     def name_column(self) -> str | None:
         """A column with a usual name for labels, in which few values repeat."""
         names = (name for wanted in NAME_COLUMNS for name in self.nodes if plain(name) == wanted)
         enough = min(len(self.ids), max(len(self.ids), 10) // 2 + 1)
         return next((name for name in names if self.nodes[name].nunique() >= enough), None)
 
+    @property
+    def community_column(self) -> str | None:
+        """The column that holds communities by its name, or by the format's convention."""
+        return next((name for name in self.nodes if plain(name) == "community"), self.main.classes)
+
     @cached_property
     def notes(self) -> list[str]:
         """What the user should know about how the files were understood."""
         notes = reading_notes(self)
-        for name, matrix in self.matrices.items():
-            if np.prod(matrix.shape) > MOST_DENSE:
-                width = matrix.shape[1]
+        for name, features in self.sparse_features.items():
+            if features.is_large:
+                width = features.matrix.shape[1]
                 notes.append(f"the {width:,} columns of {name!r} are analysed by their {DIRECTIONS} main directions")
         return notes
 
@@ -137,7 +144,7 @@ class Network:
         check_size(len(self.ids), sum(model.columns[name].width for name in names))
         blocks = [model.columns[name].features(self.columns[name]) for name in names]
         used = [name for name in model.matrices if name in self.matrices and name not in without]
-        blocks += [model._dense(name, self.matrices[name]) for name in used]
+        blocks += [model.sparse_features[name].dense(self.matrices[name]) for name in used]
         graph = self.structure.with_features(np.hstack(blocks) if blocks else None).with_ids(self.ids)
         if communities is None:
             return graph
@@ -145,23 +152,6 @@ class Network:
         whole = column.numbers is not None and (column.numbers % 1 == 0).all()
         labels = column.numbers.astype(np.int64) if whole else column.values.astype(str)  # type: ignore[union-attr]
         return graph.with_communities(labels[column.codes])
-
-    def _dense(self, name: str, rows: sparse.csr_array) -> NDArray[np.float32]:
-        """Rows like those of one of the matrices, as features."""
-        own = self.matrices[name]
-        rows = _finite(rows)
-        rows.resize(rows.shape[0], own.shape[1])
-        if np.prod(own.shape) <= MOST_DENSE:
-            return rows.toarray()
-        if name not in self._directions:
-            from sklearn.utils.extmath import randomized_svd
-
-            self._directions[name] = randomized_svd(_finite(own), DIRECTIONS, n_iter=3, random_state=0)[2].T
-        return rows @ self._directions[name]
-
-    @cached_property
-    def _directions(self) -> dict[str, NDArray[np.float32]]:
-        return {}
 
     def written(self, nodes: pd.DataFrame, edges: pd.DataFrame, matrices: Matrices | None = None) -> dict[str, Any]:
         """Other tables in this network's formats, by file name: bytes, a DataFrame or a NetworkX graph.
@@ -254,9 +244,3 @@ def are_whole_numbers(ids: pd.Index) -> bool:
 def _rows_at(matrix: sparse.csr_array, rows: NDArray[np.int64]) -> sparse.csr_array:
     """Row −1 is all zeros."""
     return sparse.vstack([matrix, sparse.csr_array((1, matrix.shape[1]), dtype=matrix.dtype)], format="csr")[rows]
-
-
-def _finite(matrix: sparse.csr_array) -> sparse.csr_array:
-    copy = matrix.astype(np.float32, copy=True)
-    copy.data[~np.isfinite(copy.data)] = 0
-    return copy

@@ -11,7 +11,6 @@ import numpy as np
 import pandas as pd
 
 from graphveil.graph import Graph
-from graphveil.io.columns import plain
 from graphveil.io.formats import naming, read_part
 from graphveil.io.formats.part import Hints, Part, check_size, positions_in
 from graphveil.io.network import Network, are_whole_numbers, id_order, ids_of
@@ -93,8 +92,7 @@ def read(
         encoding: of text files that have no byte-order mark.
     """
     network = read_network(edges, nodes, ends=ends, header=header, encoding=encoding)
-    usual = next((name for name in network.nodes if plain(name) == "community"), network.main.classes)
-    return network.graph(communities or usual)
+    return network.graph(communities or network.community_column)
 
 
 def _named(edges: object, tables: list) -> dict[Path, object]:

@@ -31,8 +31,11 @@ def text_matrix(rows: Rows) -> Part | None:
         return None
     matrix = numbers[codes].reshape(n, n)
     undirected = bool((matrix == matrix.T).all())
-    is_plain = has_labels or undirected or not matrix.diagonal().any() or np.isin(matrix, (0, 1)).all()
-    if not is_plain and n <= _SMALL:
+    diagonal = matrix.diagonal()
+    is_plain = (
+        has_labels or not diagonal.any() or (undirected and not np.ptp(diagonal)) or np.isin(matrix, (0, 1)).all()
+    )
+    if not matrix.any() or (n <= _SMALL and not is_plain):
         return None
 
     sources, targets = np.nonzero(np.triu(matrix) if undirected else matrix)
