@@ -1,13 +1,14 @@
-"""The CUDA backend. The fits share one clean graph, and each adds a sparse correction for its own edits."""
+"""The Triton backend. The fits share one clean graph, and each adds a sparse correction for its own edits."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
 import torch
 from torch import Tensor
-from triton import cdiv, next_power_of_2
+from triton import OutOfResources, cdiv, next_power_of_2
 
 from graphveil.detection.engine import cuda_kernels as kernels
 from graphveil.detection.engine.backend import BETAS, SELU_FLOOR, SELU_SCALE, padded
@@ -106,7 +107,7 @@ class CudaBackend:
         soft = head.new_empty(n, fits, width, dtype=HALF)
         gram, volume = head.new_empty(spans, fits, width, width), head.new_empty(spans, fits, width)
         tensors = (inputs, layer, head, keys, self.degrees, soft, gram, volume)
-        kernels.assign[fits, spans](*tensors, n, k, **_launch(inputs, head, light_up_to=32))
+        _launch(kernels.assign[fits, spans], *tensors, n, k, **_options(inputs, head, light_up_to=32))
         return Assignment(soft.transpose(0, 1), _total(gram), _total(volume))
 
     def assign_back(
@@ -124,7 +125,7 @@ class CudaBackend:
         for_layer = None if layer is None else layer.new_empty(spans, *layer.shape)
         for_head = head.new_empty(spans, *head.shape)
         tensors = (inputs, layer, head, keys, self.degrees, soft, *gradient, for_layer, for_head)
-        kernels.assign_back[fits, spans](*tensors, n, **_launch(inputs, head, light_up_to=16))
+        _launch(kernels.assign_back[fits, spans], *tensors, n, **_options(inputs, head, light_up_to=16))
         return inputs if for_layer is None else _total(for_layer), _total(for_head)
 
     def adam(self, state: Tensor, step: int, rate: float, decay: float) -> None:
@@ -143,7 +144,19 @@ class CudaBackend:
         return torch.repeat_interleave(self._send(np.array(counts)), output_size=sum(counts))
 
 
-def _launch(inputs: Tensor, head: Tensor, light_up_to: int) -> dict[str, Any]:
+def _launch(kernel: Callable[..., Any], *arguments: Any, **options: Any) -> None:
+    """Launch with as many tiles fetched ahead, up to three, as the card's shared memory holds.
+
+    Triton refuses a kernel that is too large before it runs any of it. The arithmetic is the same at any depth.
+    """
+    for stages in (3, 2):
+        with suppress(OutOfResources):
+            kernel(*arguments, **options, STAGES=stages)
+            return
+    kernel(*arguments, **options, STAGES=1)
+
+
+def _options(inputs: Tensor, head: Tensor, light_up_to: int) -> dict[str, Any]:
     sizes = {"D": inputs.shape[2], "H": head.shape[1] - 1, "K": head.shape[2]}
     tiles = {f"{name}_TILE": max(16, next_power_of_2(sizes[name])) for name in "DK"}
     # At 168 registers a multiprocessor holds three programs, not two. Larger tiles would spill.

@@ -123,6 +123,7 @@ def assign(
     K: tl.constexpr,
     D_TILE: tl.constexpr,
     K_TILE: tl.constexpr,
+    STAGES: tl.constexpr,
 ) -> None:
     """See ``Backend.assign``. ``grams`` and ``volumes`` get one partial sum for each program."""
     half: tl.constexpr = soft.dtype.element_ty
@@ -138,7 +139,7 @@ def assign(
         key = tl.load(keys + fit).to(tl.uint32)
     gram, volume = tl.zeros((K_TILE, K_TILE), tl.float32), tl.zeros((TILE, K_TILE), tl.float32)
     first, last = _span(n)
-    for start in tl.range(first, last, TILE, num_stages=3):
+    for start in tl.range(first, last, TILE, num_stages=STAGES):
         live = start + i < n
         z = tl.load(inputs + (fit * n + start) * D + (i * D + d[None, :]), live & (d[None, :] < D), 0)
         degree = tl.load(degrees + fit * n + start + i, live, 0)
@@ -181,6 +182,7 @@ def assign_back(
     K: tl.constexpr,
     D_TILE: tl.constexpr,
     K_TILE: tl.constexpr,
+    STAGES: tl.constexpr,
 ) -> None:
     """See ``Backend.assign_back``. Without a layer, the inputs' gradient overwrites the inputs."""
     half: tl.constexpr = soft.dtype.element_ty
@@ -199,7 +201,7 @@ def assign_back(
     gram = (gram * gain).to(half)
     for_head, for_head_bias = tl.zeros((H, K_TILE), tl.float32), tl.zeros((TILE, K_TILE), tl.float32)
     first, last = _span(n)
-    for start in tl.range(first, last, TILE, num_stages=3):
+    for start in tl.range(first, last, TILE, num_stages=STAGES):
         live = start + i < n
         place, within = (tl.cast(start, tl.int64) * fits + fit) * K, i * fits * K + c[None, :]
         s = tl.load(soft + place + within, live & (c[None, :] < K), 0)
