@@ -65,7 +65,7 @@ ARCHITECTURES = {
 
 
 class Network(nn.Module):
-    """Two layers with ReLU and dropout between them. Features are a NumPy or SciPy matrix."""
+    """Two layers with ReLU and dropout between them. Features are a NumPy or SciPy matrix, or a tensor."""
 
     def __init__(self, architecture: Architecture, features: int, classes: int) -> None:
         super().__init__()
@@ -77,10 +77,12 @@ class Network(nn.Module):
         # features, so mapping first gives the same result, once each map is swapped for one that picks its columns.
         weights: list[Tensor] = [self.first.get_parameter(name) for name in self.maps]
         stacked = torch.cat(weights).T
-        mapped = (
-            _SparseProduct.apply(features, stacked) if sparse.issparse(features) else torch.tensor(features) @ stacked
-        )
-        pickers = dict(zip(self.maps, torch.eye(mapped.shape[1]).chunk(len(weights)), strict=True))
+        if sparse.issparse(features):
+            mapped = _SparseProduct.apply(features, stacked)
+        else:
+            mapped = torch.as_tensor(features) @ stacked
+        identity = torch.eye(mapped.shape[1], device=mapped.device)
+        pickers = dict(zip(self.maps, identity.chunk(len(weights)), strict=True))
         hidden = torch.func.functional_call(self.first, pickers, (mapped, *wires)).relu()
         if self.training:
             hidden = hidden * (torch.rand_like(hidden) >= DROPOUT) / (1 - DROPOUT)

@@ -11,8 +11,10 @@ The surrogate is Z = Â² X W₁ W₂. Two facts make its meta-gradient cheap, a
 from typing import Any, NamedTuple
 
 import numpy as np
+import torch
 from numpy.typing import NDArray
 from scipy import sparse
+from torch import Tensor
 
 from graphveil.compiled import compiled
 from graphveil.graph import Graph
@@ -36,6 +38,19 @@ class Gradient(NamedTuple):
         owners = np.repeat(np.arange(near.shape[0]), np.diff(near.indptr))
         _add_sparse_term(block, start, near.indptr, owners, near.indices, near.data, self.far, self.far_columns)
         return block
+
+
+class DenseGradient:
+    """A :class:`Gradient` on a GPU, where dense products are the fastest way to a block."""
+
+    def __init__(self, gradient: Gradient, device: str) -> None:
+        factors = (gradient.left, gradient.right, gradient.near.toarray(), gradient.far)
+        self.left, self.right, self.near, self.far = (torch.as_tensor(factor, device=device) for factor in factors)
+
+    def block(self, start: int, stop: int) -> Tensor:
+        block = self.left[start:stop] @ self.right[start:].T
+        block.addmm_(self.near[start:stop], self.far[start:].T)
+        return block.addmm_(self.far[start:stop], self.near[start:].T)
 
 
 @compiled(nogil=True)

@@ -11,11 +11,12 @@ from threadpoolctl import threadpool_limits
 from graphveil.edits import Edits
 from graphveil.graph import Graph
 from graphveil.progress import progress_bar
+from graphveil.stealth.devices import Device, chosen_device
 from graphveil.stealth.matrices import feature_matrix, is_binary
-from graphveil.stealth.metagradient import STEPS, WIDTH, Gradient, Surrogate, initial_weights
+from graphveil.stealth.metagradient import STEPS, WIDTH, DenseGradient, Gradient, Surrogate, initial_weights
 from graphveil.stealth.task import checked_count, checked_split
 
-_BLOCK_ROWS = 96
+_CPU_ROWS, _GPU_ROWS = 96, 2048  # In a block of the gradient: what fits the cache, and what keeps a card busy.
 _VOTERS = 10  # Surrogates behind the predicted classes. One alone keeps much of its random start.
 
 
@@ -28,6 +29,7 @@ def metattack(
     *,
     keep: ArrayLike = (),
     progress: bool = False,
+    device: Device = "auto",
 ) -> Edits:
     """The edge flips of Meta-Self (Zügner and Günnemann 2019), which harm a classifier that is trained afterwards.
 
@@ -42,6 +44,7 @@ def metattack(
         classes: (n,) labels, numbers or text. Only those of the training nodes are read.
         train_nodes: node indices, or a Boolean mask.
         keep: (k, 2) pairs that must not be flipped.
+        device: where the n² pairs are scanned: ``auto``, ``cpu`` or ``cuda``. The surrogate trains on the CPU.
     """
     n_edits, labels = checked_count(n_edits), np.asarray(classes)
     train = checked_split(train_nodes, graph.n_nodes, "train_nodes")
@@ -55,6 +58,7 @@ def metattack(
     barred = Graph(keep, n_nodes=graph.n_nodes).edges
     features, random = _scaled(feature_matrix(graph)), np.random.default_rng(seed)
     _require_memory(graph.n_nodes, features.shape[1], len(train))
+    scanner = chosen_device(device, needed_bytes=4 * graph.n_nodes * (4 * len(train) + 2 * _GPU_ROWS))
 
     def surrogate(current: Graph) -> Surrogate:
         return Surrogate(current, features, train, known, initial_weights(features.shape[1], len(names), random))
@@ -64,7 +68,9 @@ def metattack(
         predicted = np.sum([surrogate(graph).logits for _ in range(_VOTERS)], axis=0).argmax(axis=1)
         while len(edits) < n_edits:
             current = graph.apply(edits)
-            flip = _best_flip(surrogate(current).gradient(predicted), current, np.concatenate([barred, edits.pairs]))
+            gradient = surrogate(current).gradient(predicted)
+            flip = _best_flip(gradient, current, np.concatenate([barred, edits.pairs]), scanner)
+            del gradient  # It is large, and the next one need not stand beside it.
             if flip is None:
                 warnings.warn(f"Metattack ran out of pairs after {len(edits):,} of {n_edits:,} flips", stacklevel=2)
                 break
@@ -92,21 +98,35 @@ def _require_memory(nodes: int, features: int, labelled: int) -> None:
         )
 
 
-def _best_flip(gradient: Gradient, graph: Graph, barred: NDArray[np.int64]) -> tuple[tuple[int, int], bool] | None:
+def _best_flip(
+    gradient: Gradient, graph: Graph, barred: NDArray[np.int64], device: str
+) -> tuple[tuple[int, int], bool] | None:
     """The allowed pair whose flip most raises the loss, and whether it is an addition."""
-    edges, best, flip = graph.edges, -np.inf, None
-    barred = np.concatenate([barred, edges[(graph.degrees[edges] == 1).any(axis=1)]])
+    blocks = gradient if device == "cpu" else DenseGradient(gradient, device)
+    height = min(_CPU_ROWS if device == "cpu" else _GPU_ROWS, graph.n_nodes)
+    isolating = graph.edges[(graph.degrees[graph.edges] == 1).any(axis=1)]
+    barred = np.concatenate([barred, isolating])
     barred = barred[barred[:, 0].argsort()]
-    below = np.tri(_BLOCK_ROWS, dtype=bool)
-    for start in range(0, graph.n_nodes, _BLOCK_ROWS):
-        gains = gradient.block(start, start + _BLOCK_ROWS)
+    below = np.tri(height, dtype=bool)
+    best, flip = -np.inf, None
+    for start in range(0, graph.n_nodes, height):
+        gains: Any = blocks.block(start, start + height)  # An array or a tensor.
         rows = len(gains)
-        linked, closed = (p[slice(*p[:, 0].searchsorted([start, start + rows]))] - start for p in (edges, barred))
-        gains[*linked.T] *= -1
-        gains[*closed.T] = gains[:, :rows][below[:rows, :rows]] = -np.inf
+        linked = _within(graph.edges, start, rows)
+        gains[*linked.T] *= -1  # Flipping an edge removes it.
+        gains[*_within(barred, start, rows).T] = -np.inf
+        gains[:, :rows][below[:rows, :rows]] = -np.inf
         i, j = divmod(int(gains.argmax()), gains.shape[1])
-        if not gains[i, j] < np.inf:
+        gain = float(gains[i, j])
+        if not gain < np.inf:
             raise ValueError("Metattack's surrogate diverged on these features; try centring them")
-        if gains[i, j] > best:
-            best, flip = gains[i, j], ((start + i, start + j), not (linked == (i, j)).all(axis=1).any())
+        if gain > best:
+            best = gain
+            flip = (start + i, start + j), not (linked == (i, j)).all(axis=1).any()
     return flip
+
+
+def _within(pairs: NDArray[np.int64], start: int, rows: int) -> NDArray[np.int64]:
+    """The sorted pairs whose first node is in a block, as places in it."""
+    first, last = pairs[:, 0].searchsorted([start, start + rows])
+    return pairs[first:last] - start

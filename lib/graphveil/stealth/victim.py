@@ -1,24 +1,35 @@
 """A trained node classifier, whose weights then stay frozen."""
 
-import threading
 import warnings
 from collections.abc import Iterator
 from copy import deepcopy
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from scipy import sparse
+from torch import Tensor
 
 from graphveil.detection.engine.runtime import ENGINE_SETTINGS
 from graphveil.graph import Graph
 from graphveil.stealth.architectures import ARCHITECTURES, Network, Wiring, wiring
+from graphveil.stealth.devices import Device, chosen_device, seeded
 from graphveil.stealth.matrices import feature_matrix
 from graphveil.stealth.saint import subgraphs
 from graphveil.stealth.task import Task
 
 EPOCHS, LEARNING_RATE, WEIGHT_DECAY, VALIDATE_EVERY = 200, 0.01, 5e-4, 5
-_SEEDED = threading.Lock()  # PyG draws from PyTorch's one global generator.
+
+
+class _Batch(NamedTuple):
+    """What one training step sees, on the victim's device."""
+
+    features: Any
+    wires: Wiring
+    labelled: Tensor  # The rows that count in the loss.
+    classes: Tensor
+    shares: Tensor  # Each of those rows' weight in it.
 
 
 class Victim:
@@ -29,9 +40,12 @@ class Victim:
 
     Args:
         architecture: ``gcn``, ``gat``, ``graphsage``, ``graphsaint``, ``gcn_jaccard`` or ``chebnet``.
+        device: where it trains: ``auto``, ``cpu`` or ``cuda``. Once frozen, it predicts on the CPU.
     """
 
-    def __init__(self, task: Task, architecture: str = "gcn", seed: int = 0, epochs: int = EPOCHS) -> None:
+    def __init__(
+        self, task: Task, architecture: str = "gcn", seed: int = 0, epochs: int = EPOCHS, *, device: Device = "auto"
+    ) -> None:
         if not isinstance(task, Task):
             raise ValueError("a victim trains on a Task, such as gv.Task.split(graph)")
         if architecture not in ARCHITECTURES:
@@ -40,10 +54,12 @@ class Victim:
             raise ValueError(f"epochs must be 1 or more, not {epochs}")
         self.task, self.architecture, self.features = task, architecture, feature_matrix(task.graph)
         self._design = ARCHITECTURES[architecture]
-        with _SEEDED, ENGINE_SETTINGS, torch.random.fork_rng(devices=[]), torch.enable_grad():
-            torch.default_generator.manual_seed(int(seed))
-            self.network = Network(self._design, self.features.shape[1], len(task.graph.labels))
+        n, d = self.features.shape
+        self.device = chosen_device(device, needed_bytes=8 * n * d)  # The dense features, and a subgraph's.
+        with seeded(int(seed), self.device), ENGINE_SETTINGS, torch.enable_grad():
+            self.network = Network(self._design, d, len(task.graph.labels)).to(self.device)
             self._train(epochs, np.random.default_rng(seed))
+        self.network.cpu()
 
     def logits(self, graph: Graph | None = None) -> NDArray[np.float32]:
         """(n, classes) outputs of the last layer, on the task's graph or an edited one."""
@@ -67,33 +83,44 @@ class Victim:
 
     def _logits(self, features: Any, wires: Wiring) -> NDArray[np.float32]:
         with torch.no_grad():
-            return self.network.eval()(features, wires).numpy()
+            return self.network.eval()(features, wires).cpu().numpy()
 
     def _train(self, epochs: int, random: np.random.Generator) -> None:
         task, network, best = self.task, self.network, -1
-        wires, classes = self._design.wire(task.graph, self.features), torch.tensor(task.classes)
+        features = self.features
+        if self.device != "cpu":
+            features = self._send(features.toarray() if sparse.issparse(features) else features)
+        wires = tuple(map(self._send, self._design.wire(task.graph, self.features)))
         optimizer = torch.optim.Adam(network.parameters(), LEARNING_RATE, weight_decay=WEIGHT_DECAY, fused=True)
-        for epoch, (nodes, features, batch_wires, shares) in enumerate(self._batches(wires, epochs, random), 1):
+        for epoch, batch in enumerate(self._batches(features, wires, epochs, random), 1):
             optimizer.zero_grad()
-            labelled = np.flatnonzero(shares)
-            logits = network.train()(features, batch_wires)[labelled]
-            losses = torch.nn.functional.cross_entropy(logits, classes[nodes[labelled]], reduction="none")
-            (losses @ torch.tensor(shares[labelled], dtype=torch.float32)).backward()
+            logits = network.train()(batch.features, batch.wires)[batch.labelled]
+            losses = torch.nn.functional.cross_entropy(logits, batch.classes, reduction="none")
+            (losses @ batch.shares).backward()
             optimizer.step()
             if epoch % VALIDATE_EVERY == 0 or epoch == epochs:
-                right = (self._logits(self.features, wires).argmax(axis=1) == task.classes)[task.validation].sum()
+                right = (self._logits(features, wires).argmax(axis=1) == task.classes)[task.validation].sum()
                 if right >= best:
                     best, weights = right, deepcopy(network.state_dict())
         network.load_state_dict(weights)
         if best <= np.bincount(task.classes[task.validation]).max(initial=0):
             warnings.warn("the victim does no better than guessing; try standardising the features", stacklevel=3)
 
-    def _batches(self, wires: Wiring, count: int, random: np.random.Generator) -> Iterator[tuple]:
-        """For each step: the nodes, their features and wiring, and each one's share of the loss."""
-        graph, train = self.task.graph, self.task.train
-        shares = np.bincount(train, minlength=graph.n_nodes) / len(train)
+    def _batches(self, features: Any, wires: Wiring, count: int, random: np.random.Generator) -> Iterator[_Batch]:
+        task = self.task
+        shares = np.bincount(task.train, minlength=task.graph.n_nodes) / len(task.train)
         if not self._design.sampled:
-            yield from [(np.arange(graph.n_nodes), self.features, wires, shares)] * count
+            yield from [self._batch(features, wires, task.classes, shares)] * count
             return
-        for nodes, edges, edge_weights, node_weights in subgraphs(graph, count, random):
-            yield nodes, self.features[nodes], wiring(edges, edge_weights), shares[nodes] * node_weights
+        for nodes, edges, edge_weights, node_weights in subgraphs(task.graph, count, random):
+            sampled_wires = tuple(map(self._send, wiring(edges, edge_weights)))
+            sampled_features = features[nodes if self.device == "cpu" else self._send(nodes)]
+            yield self._batch(sampled_features, sampled_wires, task.classes[nodes], shares[nodes] * node_weights)
+
+    def _batch(self, features: Any, wires: Wiring, classes: NDArray, shares: NDArray) -> _Batch:
+        labelled = np.flatnonzero(shares)
+        parts = (labelled, classes[labelled], shares[labelled].astype(np.float32))
+        return _Batch(features, wires, *map(self._send, parts))
+
+    def _send(self, array: NDArray | Tensor) -> Tensor:
+        return torch.as_tensor(array, device=self.device)
