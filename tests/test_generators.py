@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 
@@ -77,3 +79,10 @@ def test_lfr_is_seeded_heavy_tailed_and_takes_sigma_c_as_a_deviation():
 def test_lfr_names_the_conflict(arguments, message):
     with pytest.raises(ValueError, match=message):
         gv.lfr(**arguments)
+
+
+def test_a_seed_gives_the_graph_that_networkit_gave_in_any_thread():
+    """The recorded runs were made on graphs whose edges NetworKit 11.3 drew."""
+    with ThreadPoolExecutor(3) as pool:
+        graphs = pool.map(lambda seed: gv.lfr(1000, 0.3, None, seed=seed), [0, 1, 2] * 2)
+    assert [graph.fingerprint[:8] for graph in graphs] == ["3404c986", "10c17066", "0ec04271"] * 2

@@ -2,12 +2,12 @@
 
 from numbers import Integral
 
-import networkit
 import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import brentq
 
 from graphveil.datasets.features import with_gaussian_features
+from graphveil.datasets.switching import random_graph, twister
 from graphveil.graph import Graph
 
 MIXING_TOLERANCE, DEGREE_TOLERANCE = 0.02, 0.05
@@ -118,7 +118,7 @@ def _sizes(n: int, low: int, high: int, exponent: float, random: np.random.Gener
 
 
 def _wire(degrees: NDArray, sizes: NDArray, mu: float, random: np.random.Generator) -> Graph:
-    """Seat each node in a community that can hold its inside edges, then let NetworKit draw the edges."""
+    """Seat each node in a community that can hold its inside edges, then draw the edges."""
     n = len(degrees)
     inside = _round_fairly((1 - mu) * degrees, random)
     seats = np.repeat(np.arange(len(sizes)), sizes)
@@ -129,19 +129,13 @@ def _wire(degrees: NDArray, sizes: NDArray, mu: float, random: np.random.Generat
     outside = degrees - inside
     inside = np.minimum(inside, sizes[seats] - 1)
 
-    networkit.setSeed(int(random.integers(2**63)), False)
+    state = twister(int(random.integers(2**63)))
     groups = np.split(np.argsort(seats, kind="stable"), np.cumsum(sizes)[:-1])
-    edges = [nodes[_random_graph(inside[nodes])] for nodes in groups]
+    edges = [nodes[random_graph(inside[nodes], state)] for nodes in groups]
     wanted = round(sum(map(len, edges)) * mu / (1 - mu)) if inside.any() else outside.sum() // 2
     edges.append(_between(outside, seats, random)[:wanted])
     order = random.permutation(n)
     return Graph(order[np.concatenate(edges)], communities=seats[np.argsort(order)])
-
-
-def _random_graph(degrees: NDArray) -> NDArray[np.int64]:
-    """A random simple graph with these degrees, or as near to them as any comes."""
-    generator = networkit.generators.EdgeSwitchingMarkovChainGenerator(degrees.tolist(), True)
-    return np.fromiter(generator.generate().iterEdges(), dtype=(np.int64, 2))
 
 
 def _between(degrees: NDArray, communities: NDArray, random: np.random.Generator) -> NDArray[np.int64]:

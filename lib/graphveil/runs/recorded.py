@@ -21,7 +21,7 @@ from graphveil.version import RELEASE
 
 FORMAT = 2
 _KEY = b"graphveil.recorded"
-LIBRARIES = ("torch", "triton", "numba", "numpy", "scipy", "pandas", "networkx", "igraph", "networkit")
+LIBRARIES = ("torch", "triton", "numba", "numpy", "scipy", "pandas", "networkx", "igraph")
 # Far finer than any sampling error, and a third of the size of full precision.
 _DECIMALS = {"m1": 6, "m1_sd": 5, "edits": 2, "feature_rows": 2, "clusters": 2} | dict.fromkeys(
     ("m2", "m2_sd", "ecs", "ecs_sd", "f1", "f1_sd", "m1_gain", "m2_gain"), 4
