@@ -311,7 +311,7 @@ def test_every_method_and_the_audit_take_the_right_people_when_ids_count_from_on
     nodes = pd.DataFrame(plain.features, index=range(1, 61), columns=["a", "b"]).assign(community=plain.communities)
     graph, members = gv.read(edges, nodes), plain.members(0)
     for method in METHODS.values():
-        options = {"budget": 0.5} if "budget" in inspect.signature(method.function).parameters else {}
+        options = {} if "decoys" in inspect.signature(method.function).parameters else {"budget": 0.5}
         ours, theirs = (
             method.function(*each, seed=0, **options) for each in ((graph, graph.nodes(members + 1)), (plain, members))
         )

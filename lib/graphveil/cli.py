@@ -1,18 +1,54 @@
 """The ``graphveil`` command. Each subcommand imports what it needs, so that ``--help`` is quick."""
 
+import re
 import shlex
 import signal
 import sys
 import time
 import warnings
+from collections import Counter
+from contextlib import redirect_stderr, redirect_stdout
 from datetime import timedelta
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, TextIO
 
 import typer
+from typer.core import TyperCommand
 
 from graphveil.paths import data_folder, project_root, store_folder
 from graphveil.release import commands
+
+# All control characters but tab and newline, and those that reverse the direction of text.
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def _escaped(text: str) -> str:
+    return _CONTROL.sub(lambda control: f"\\u{ord(control[0]):04x}", text)  # As in JSON, which thus stays valid.
+
+
+class _Escaping:
+    """A stream on which names from a user's files cannot command the terminal."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+
+    def write(self, text: str) -> int:
+        return self._stream.write(_escaped(text))
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+
+class _Command(TyperCommand):
+    """Refuses a second value for an option that takes one. By default the last would win without a word."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        given = self.make_parser(ctx).parse_args(list(args))[2]
+        for option, count in Counter(given).items():
+            if count > 1 and not option.multiple:
+                ctx.fail(f"{'/'.join(option.opts + option.secondary_opts)} is given {count} times, but takes one value")
+        return super().parse_args(ctx, args)
+
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 
@@ -23,10 +59,10 @@ def _about() -> None:
 
 
 for _command in (commands.conceal, commands.audit, commands.undo):
-    app.command()(_command)
+    app.command(cls=_Command)(_command)
 
 
-@app.command()
+@app.command(cls=_Command)
 def init(folder: Annotated[Path, typer.Argument(help="A new or empty folder.")]) -> None:
     """Copy the book and its parameters into a folder of your own."""
     from graphveil.report.template import copy_book
@@ -35,7 +71,7 @@ def init(folder: Annotated[Path, typer.Argument(help="A new or empty folder.")])
     typer.echo(f"build the site with: cd {shlex.quote(str(folder))} && jupyter-book build book")
 
 
-@app.command()
+@app.command(cls=_Command)
 def run(
     params: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="A YAML file of parameters.")],
     store: Annotated[
@@ -68,7 +104,7 @@ def run(
         typer.echo(f"recorded {record}")
 
 
-@app.command()
+@app.command(cls=_Command)
 def data(
     names: Annotated[
         list[str] | None,
@@ -86,7 +122,7 @@ def data(
         typer.echo(f"{name}: {'downloaded to' if download(name, data_folder()) else 'already in'} {data_folder()}")
 
 
-@app.command()
+@app.command(cls=_Command)
 def render(
     notebook: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="A chapter that papermill has run.")],
     out: Annotated[Path | None, typer.Option(help="The folder to write. [default: NOTEBOOK_html]")] = None,
@@ -97,7 +133,7 @@ def render(
     typer.echo(render_page(notebook, out or notebook.with_name(f"{notebook.stem}_html")))
 
 
-@app.command()
+@app.command(cls=_Command)
 def pdf() -> None:
     """Print the built book's study as a paper, _build/graphveil.pdf."""
     try:
@@ -112,8 +148,17 @@ def pdf() -> None:
 
 def main() -> None:
     warnings.formatwarning = lambda message, *_, **__: f"graphveil: {message}\n"
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # So that scratch folders are removed.
-    try:
-        app(prog_name="graphveil")
-    except (ValueError, OSError, MemoryError) as error:
-        sys.exit(f"graphveil: {error}")
+    for name in ("SIGTERM", "SIGHUP", "SIGQUIT"):
+        number = getattr(signal, name, None)
+        # An orderly exit removes scratch folders. A signal that is being ignored, as under nohup, stays ignored.
+        if number is not None and signal.getsignal(number) is not signal.SIG_IGN:
+            signal.signal(number, lambda number, _: sys.exit(128 + number))
+    with redirect_stdout(_Escaping(sys.stdout)), redirect_stderr(_Escaping(sys.stderr)):
+        try:
+            app(prog_name="graphveil")
+        except (ValueError, OSError) as error:
+            sys.exit(_escaped(f"graphveil: {error}"))
+        except MemoryError as error:
+            detail = f" ({error})" if str(error) else ""
+            advice = "close other programs, or use a smaller graph or a machine with more memory"
+            sys.exit(_escaped(f"graphveil: ran out of memory{detail}; {advice}"))

@@ -70,7 +70,7 @@ def group_of(graph: Graph, target: ArrayLike) -> Group:
 
 @lru_cache(maxsize=4)  # A sweep edits one group thousands of times in a row.
 def _cached(graph: Graph, members: bytes) -> Group:
-    return Group(graph, np.frombuffer(members, np.int64))
+    return Group(graph, graph.at(np.frombuffer(members, np.int64)))
 
 
 def _floor(product: float) -> int:
