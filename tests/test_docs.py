@@ -61,7 +61,7 @@ def test_the_tutorial_runs(tmp_path, monkeypatch, capsys):
             {"cd": lambda words: monkeypatch.chdir(*words), "graphveil": partial(cli.app, standalone_mode=False)}[
                 program
             ](words)
-    assert "The group is exposed" in capsys.readouterr().out
+    assert "Do not publish as it is: the group is exposed" in capsys.readouterr().out
     assert Path("restored/edges.csv").read_bytes() == (ROOT / "book/example/edges.csv").read_bytes()
 
 

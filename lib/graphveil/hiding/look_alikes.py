@@ -85,6 +85,7 @@ class Roles:
         self.adjacency = graph.to_scipy()
         self.degrees = graph.degrees
         self.random = random
+        self.two_mode = bool(sides.any())
         community = leiden(graph.to_igraph(), int(random.integers(2**31)))
         self.home = community * (sides.max() + 1) + sides
         degree_band = self._band(graph.degrees, DEGREE_FACTOR)
@@ -111,7 +112,8 @@ class Roles:
 
         similarity = (common + is_neighbour) / np.sqrt(self.degrees[candidates] + 1)
         closest = np.argsort(-similarity, kind="stable")
-        if is_neighbour[closest[:1]].any():  # It is linked to its model if the model is to the node most like it.
+        # It is linked to its model if the model is to the node most like it, unless edges keep to two sides.
+        if is_neighbour[closest[:1]].any() and not self.two_mode:
             neighbours = np.append(neighbours, model)
         at_home = closest[self.home[candidates[closest]] == self.home[model]]
         return Imitation(neighbours.astype(np.int64), np.append(model, candidates[at_home[: PEERS - 1]]))

@@ -2,19 +2,23 @@
 
 import json
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
 
 from graphveil.files import check_new
 
+TOO_EXPOSED = 3  # The exit status of audit --max-exposure. An error has 1, and a wrong option 2.
+
 Edges = Annotated[
     Path, Argument(metavar="GRAPH", help="An edge list, GraphML, GEXF, GML, Pajek, .mtx, .npz or .mat file.")
 ]
 Nodes = Annotated[list[Path] | None, Option(help="A node table. Repeat it for several.")]
-Members = Annotated[Path | None, Option(help="A file with the group's node ids or labels, one on each line.")]
-Value = Annotated[str | None, Option(help="The value that the members have in --column.")]
+Members = Annotated[
+    list[Path] | None, Option(help="A file with a group's node ids or labels, one on each line. Repeat it for several.")
+]
+Value = Annotated[list[str] | None, Option(help="The value that a group has in --column. Repeat it for several.")]
 Ends = Annotated[str | None, Option(metavar="FROM,TO", help="The edge list's two id columns, if not obvious.")]
 Header = Annotated[
     bool | None, Option("--header/--no-header", help="Whether the edge list has a header, if not obvious.")
@@ -31,12 +35,18 @@ def conceal(
     members: Members = None,
     column: Annotated[str | None, Option(help="In place of --members: the node column that names the group.")] = None,
     value: Value = None,
-    budget: Annotated[float | None, Option(help="Edge edits, as a share of the edges between members: 0 to 1.")] = None,
-    max_exposure: Annotated[
-        float | None, Option(help="In place of --budget: find the smallest that meets this.")
+    previous: Annotated[Path | None, Option(help="The folder of this network's last release, to update it.")] = None,
+    decoys: Annotated[int | None, Option(help="Other nodes that are redrawn for each member. [default: 3]")] = None,
+    budget: Annotated[
+        float | None, Option(help="In place of decoys: edge edits, as a share of the edges between members, 0 to 1.")
     ] = None,
-    method: Annotated[str, Option(help="disperse, dice or fcom_dice.")] = "disperse",
-    feature_rows: Annotated[int | None, Option(help="The most members whose attributes may change.")] = None,
+    max_exposure: Annotated[
+        float | None, Option(help="In place of either: find the cheapest release that meets this.")
+    ] = None,
+    method: Annotated[
+        str | None, Option(help="redraw or omit; with a budget, disperse, dice or fcom_dice. [default: the first]")
+    ] = None,
+    feature_rows: Annotated[int | None, Option(help="The most members whose attributes disperse may change.")] = None,
     keep: Annotated[list[str] | None, Option(help="A column to release whatever it shows. Repeatable.")] = None,
     drop: Annotated[list[str] | None, Option(help="A column to leave out. Repeatable.")] = None,
     seed: Annotated[int | None, Option(help="To repeat a release. Keep it secret. [default: fresh]")] = None,
@@ -49,29 +59,38 @@ def conceal(
     as_json: Json = False,
     quiet: Quiet = False,
 ) -> None:
-    """Write a copy of a graph in which one group is hard to find."""
+    """Write a copy of a graph in which some groups are hard to find."""
     check_new(out)
-    from graphveil.io.groups import find_group
-    from graphveil.io.reading import read_network
     from graphveil.release.settings import Concealment
 
     settings = Concealment(
+        method=method,
+        decoys=decoys,
         budget=budget,
         max_exposure=max_exposure,
-        method=method,
         feature_rows=feature_rows,
         seed=seed,
         keep=keep or [],
         drop=drop or [],
     )
-    network = read_network(
-        edges, nodes, ends=ends and ends.split(","), header=header, encoding=encoding, undirected=undirected
-    )
-    group = find_group(network, members, column, value)
     from graphveil.release import conceal as releasing
 
-    found = releasing.conceal(network, group, settings, out, column, None if quiet else _say)
-    _show(found, as_json, f"Publish only {out / 'release'}. The report is {out / 'private/report.html'}")
+    release = releasing.conceal(
+        edges,
+        members,
+        nodes,
+        column=column,
+        value=value,
+        previous=previous,
+        undirected=undirected,
+        ends=ends.split(",") if ends else None,
+        header=header,
+        encoding=encoding,
+        progress=not quiet,
+        **settings.model_dump(),
+    )
+    release.save(out)
+    _show(release.findings, as_json, f"The release is {out / 'release'}, and the report {out / 'private/report.html'}")
 
 
 def audit(
@@ -80,6 +99,12 @@ def audit(
     members: Members = None,
     column: Annotated[str | None, Option(help="The node column that names the group, or all communities.")] = None,
     value: Value = None,
+    max_exposure: Annotated[
+        float | None, Option(min=0, max=1, help=f"Exit with status {TOO_EXPOSED} unless every group meets this.")
+    ] = None,
+    method: Annotated[str | None, Option(help="If the graph is a release: the method that made it.")] = None,
+    decoys: Annotated[int | None, Option(min=0, help="With --method: the release's decoys.")] = None,
+    budget: Annotated[float | None, Option(min=0, max=1, help="With --method: the release's budget.")] = None,
     out: Annotated[Path | None, Option(help="A new folder, for report.html and audit.json.")] = None,
     seed: Annotated[int, Option(min=0, help="Of the adversaries.")] = 0,
     ends: Ends = None,
@@ -88,18 +113,26 @@ def audit(
     as_json: Json = False,
     quiet: Quiet = False,
 ) -> None:
-    """Measure how exposed a group is, or rank all communities."""
+    """Measure how exposed some groups are, or rank all communities."""
     if out is not None:
         check_new(out)
-    from graphveil.io.groups import find_group
+    if method is None and (decoys, budget) != (None, None):
+        raise ValueError("--decoys and --budget describe a release, so they need its --method")
+    if not members and not value and (max_exposure, method) != (None, None):
+        raise ValueError("--max-exposure and --method need a group: --members FILE, or --column and --value")
     from graphveil.io.reading import read_network
 
-    network = read_network(edges, nodes, ends=ends and ends.split(","), header=header, encoding=encoding)
-    group = None if members is None and value is None else find_group(network, members, column, value)
-    from graphveil.release.inspection import inspect
+    network = read_network(edges, nodes, ends=ends.split(",") if ends else None, header=header, encoding=encoding)
+    from graphveil.release import inspection
 
-    found = inspect(network, group, column, out, seed, progress=not quiet)
+    if members or value:
+        told = {"method": method, "decoys": decoys, "budget": budget}
+        found = inspection.of_groups(network, members, column, value, max_exposure, told, out, seed, not quiet)
+    else:
+        found = inspection.of_communities(network, column, out, seed, not quiet)
     _show(found, as_json, f"The report is {out / 'report.html'}" if out else "For the full report, add --out DIR.")
+    if max_exposure is not None and found["level"] == "bad":
+        raise typer.Exit(TOO_EXPOSED)
 
 
 def undo(
@@ -109,14 +142,10 @@ def undo(
     """Get the original files back from a release and its edit log."""
     from graphveil.release import log
 
-    typer.echo(f"restored {', '.join(log.undo(folder, out))} in {out}")
+    typer.echo(f"restored {', '.join(map(repr, log.undo(folder, out)))} in {out}")
 
 
-def _say(step: str) -> None:
-    typer.echo(step, err=True)
-
-
-def _show(found: dict, as_json: bool, last: str) -> None:
+def _show(found: dict[str, Any], as_json: bool, last: str) -> None:
     from graphveil.release.report import lines
 
     typer.echo(json.dumps(found, indent=1) if as_json else "\n".join([*lines(found), last]))

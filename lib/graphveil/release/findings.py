@@ -1,125 +1,42 @@
 """An audit as plain data with a verdict in words. The report, the terminal and the JSON all show this."""
 
 import json
-import zlib
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Collection, Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from graphveil.exposure import adversaries
 from graphveil.exposure.audit import Audit
 from graphveil.io.columns import Column
-from graphveil.io.reading import Network, id_order
-from graphveil.release.draft import Draft
+from graphveil.io.reading import Network
+from graphveil.release.decoys import PROVISO
+from graphveil.release.drafts import Draft, Drafter
 from graphveil.release.giveaways import TELLING_FROM, pointing
-from graphveil.report.words import name
+from graphveil.release.losses import losses
+from graphveil.release.tables import Tables, changed_cells, changed_rows
+from graphveil.release.verdict import MEANINGS, Decision, on_release, verdict
 from graphveil.version import RELEASE
 
-FORMAT = 1
-EXPOSED_FROM, PARTLY_FROM, NEAR_CHANCE = 0.7, 0.4, 0.1
-CAVEAT = "This is a measurement against known detectors, not a guarantee."
 Findings = dict[str, Any]
 
-
-def verdict(exposure: float, chance: float) -> tuple[str, str]:
-    """A word for an exposure, and what it means."""
-    if exposure >= EXPOSED_FROM:
-        return "exposed", "At least one known adversary recovers most of the group."
-    if exposure <= chance + NEAR_CHANCE:
-        return "hidden", "No adversary that was tried finds the group much better than it finds a random set of nodes."
-    if exposure >= PARTLY_FROM:
-        return "partly exposed", "At least one known adversary recovers a good part of the group."
-    return (
-        "mostly hidden",
-        "The adversaries that were tried recover only a small part of the group, or mix it with many others.",
-    )
+FORMAT = 1
+TIERS = {"blind": "knows nothing", "members": "knows some members", "method": "knows the method"}
+EDITED_ROWS = "edited_rows"  # The adversary who reads the edits off the files, where the graph would not show them.
+LITTLE_GAIN = 0.05
+CAVEAT = "The exposure is a measurement against known adversaries, not a guarantee."
+UPDATE = (
+    "To release this network again, pass this release's folder as --previous. "
+    "Two independent releases can be compared, which names the members."
+)
 
 
-def of_group(network: Network, members: NDArray[np.int64], audit: Audit, columns: dict[str, str]) -> Findings:
-    """``columns`` are those that pick out the group by themselves, with the reasons."""
-    word, meaning = verdict(audit.after, audit.chance)
-    warnings = [f"The column {column!r} would give the group away: {reason}." for column, reason in columns.items()]
-    by_id = Column(pd.Series(id_order(network.ids).argsort())), Column(network.ids.to_series())
-    if max(pointing(each, np.isin(np.arange(len(network.ids)), members)) for each in by_id) >= TELLING_FROM:
-        warnings.append(
-            "The members' ids lie close together or share a word. A release keeps the ids, and the exposure does not "
-            "count them, so give the nodes random ids first."
-        )
-    return _about(network) | {
-        "members": network.ids[members].tolist(),
-        "exposure": audit.after,
-        "chance": audit.chance,
-        "strongest": audit.strongest,
-        "verdict": word,
-        "summary": f"The group is {word}. {meaning} Its exposure is {audit.after:.2f} ({name(audit.strongest)}), "
-        f"where 1 is full recovery and a random group of its size scores {audit.chance:.2f}.",
-        "warnings": warnings,
-        "adversaries": _records(audit.table),
-    }
+def label(adversary: str) -> str:
+    return "Rows that show their edits" if adversary == EDITED_ROWS else adversaries.label(adversary)
 
 
-def of_release(
-    network: Network, members: NDArray[np.int64], draft: Draft, settings: dict[str, Any], tried: dict[float, float]
-) -> Findings:
-    found = of_group(network, members, draft.audit, {})
-    found["summary"] += f" Before the edits it was {draft.audit.before:.2f}."
-    if settings["keep"]:
-        found["warnings"].append(f"You kept {', '.join(settings['keep'])}, whatever that shows about the group.")
-    if draft.budget and not draft.audit.cost.edges_added + draft.audit.cost.edges_removed:
-        found["warnings"].append(
-            "No edge was changed: the budget is a share of the edges between members, and they have too few."
-        )
-    found["warnings"] += traces(network, members, draft)
-    skipped = {
-        ("file", each): "it is not a plain attribute" for part in network.parts.values() for each in part.skipped
-    }
-    left_out, edited = (
-        [{"of": kind, "column": column, "reason": reason} for (kind, column), reason in each.items()]
-        for each in (draft.left_out | skipped, draft.edited)
-    )
-    return found | {
-        "exposure_before": draft.audit.before,
-        "settings": settings,
-        "cost": json.loads(pd.Series(draft.audit.cost._asdict(), dtype=object).to_json()),
-        "left_out": left_out,
-        "edited": edited,
-        "tried": [{"budget": budget, "exposure": exposure} for budget, exposure in sorted(tried.items())],
-    }
-
-
-def traces(network: Network, members: NDArray[np.int64], draft: Draft) -> Iterator[str]:
-    """Warnings of what the edits left behind, and no adversary of the audit looks for."""
-    before, after = draft.before, draft.after
-    if before.to_igraph().is_bipartite() and not after.to_igraph().is_bipartite():
-        yield "In the original, every edge joins two kinds of node. Added edges do not keep to that, so they stand out."
-    listed = np.unique(network.pairs[:, 0], return_counts=True)[1]
-    if len(listed) >= 10 and not np.ptp(listed) and not np.array_equal(before.edges, after.edges):
-        yield "In the original, every node lists the same number of edges. Edited nodes do not, so they stand out."
-    if after.features is not None and draft.cells:
-        rows = pd.Series([zlib.crc32(row.tobytes()) for row in after.features])
-        is_member = np.isin(np.arange(after.n_nodes), members)
-        if pointing(Column(rows.where(rows.duplicated(keep=False), 0)), is_member) >= TELLING_FROM:
-            yield (
-                "Many members have the very same attributes as each other, which picks them out. "
-                "The exposure does not count that; try another --method."
-            )
-
-
-def of_communities(network: Network, labels: NDArray, ranking: pd.DataFrame, column: str | None) -> Findings:
-    rows, members = _records(ranking), network.ids.groupby(labels)
-    for row, label in zip(rows, ranking.index, strict=True):
-        row |= {"verdict": verdict(row["exposure"], row["chance"])[0], "members": members[label].tolist()}
-    exposed = sum(row["verdict"] == "exposed" for row in rows)
-    origin = f"The communities are the values of {column!r}."
-    if column is None:
-        origin = "The communities were found by consensus Louvain, so a high exposure is to be expected."
-    summary = f"{exposed:,} of the {len(rows):,} communities with two nodes or more are exposed. {origin}"
-    return _about(network) | {"summary": summary, "warnings": [], "communities": rows}
-
-
-def _about(network: Network) -> Findings:
+def about(network: Network) -> Findings:
     return {
         "format": FORMAT,
         "graphveil": RELEASE,
@@ -131,5 +48,222 @@ def _about(network: Network) -> Findings:
     }
 
 
-def _records(table: pd.DataFrame) -> list[dict[str, Any]]:
-    return json.loads(table.reset_index().to_json(orient="records"))
+def records(table: pd.DataFrame) -> list[dict[str, Any]]:
+    return json.loads(table.reset_index().to_json(orient="records", double_precision=15))
+
+
+def of_group(
+    name: str, title: str, tables: Tables, members: pd.Index, audit: Audit, shown: Collection[pd.Index] = ()
+) -> Findings:
+    """``shown`` are sets of nodes that the files give away as edited. An adversary may name the best of them."""
+    table = audit.table.rename_axis("adversary")
+    tiers = audit.tiers.rename_axis("tier")
+    risk = audit.risk.set_axis(tables.ids[audit.risk.index])
+    if shown := [nodes for nodes in shown if nodes.isin(members).any()]:
+        scores = [2 * nodes.isin(members).sum() / (len(nodes) + len(members)) for nodes in shown]
+        score = float(max(scores))
+        row = {"kind": "trace", "tier": "method", "after": score, "failed": False}
+        table = pd.concat([table, pd.DataFrame(row, pd.Index([EDITED_ROWS], name="adversary"))])
+        if not tiers.loc["method", "after"] >= score:
+            tiers.loc["method", ["after", "low", "high", "strongest"]] = [score, score, score, EDITED_ROWS]
+        risk = risk.clip(lower=score * risk.index.isin(shown[np.argmax(scores)]))
+
+    exposure = float(table["after"].max())
+    strongest = str(table["after"].idxmax())
+    word = verdict(exposure, audit.chance, bool(audit.blind_spots))
+    summary = (
+        f"{title} is {word}. {MEANINGS[word]} Its exposure is {exposure:.2f} ({label(strongest)}), "
+        f"where 1 is full recovery and a random group of its size scores {audit.chance:.2f}."
+    )
+    if audit.failed:
+        summary += f" These adversaries failed, which does not count as hiding: {', '.join(map(label, audit.failed))}."
+    at_risk = pd.DataFrame({"label": tables.names[risk.index], "risk": risk}).rename_axis("id")
+    return {
+        "name": name,
+        "members": members.tolist(),
+        "exposure": exposure,
+        "chance": audit.chance,
+        "strongest": strongest,
+        "verdict": word,
+        "summary": summary,
+        "tiers": records(tiers.dropna(subset="after")),
+        "adversaries": records(table),
+        "failed": list(audit.failed),
+        "blind_spots": list(audit.blind_spots),
+        "at_risk": records(at_risk.sort_values("risk", ascending=False, kind="stable")),
+    }
+
+
+def title_of(name: str, groups: Collection[str]) -> str:
+    return "The group" if len(groups) == 1 else f"The group {name!r}"
+
+
+def with_groups(groups: list[Findings]) -> Findings:
+    """The keys of the most exposed group, and the list of all."""
+    worst = max(groups, key=lambda group: group["exposure"])
+    return {key: value for key, value in worst.items() if key != "name"} | {"groups": groups}
+
+
+def named_by_ids(tables: Tables, members: pd.Index, among: pd.Index, kept: Collection[str] = ()) -> str:
+    """What stays true and picks the members out of some nodes, if anything does."""
+    nodes = np.flatnonzero(tables.ids.isin(among))
+    true = {"ids": pd.Series(nodes), "spelling of the ids": tables.ids[nodes].to_series()}
+    true |= {f"column {name!r}": tables.nodes[name].iloc[nodes] for name in tables.nodes if name in kept}
+    true["labels"] = tables.names.iloc[nodes]
+    is_member = tables.ids[nodes].isin(members)
+    return next((what for what, cells in true.items() if pointing(Column(cells), is_member) >= TELLING_FROM), "")
+
+
+class Audited(NamedTuple):
+    """A draft with each group's findings. ``traces`` say how its files show which nodes were edited."""
+
+    draft: Draft
+    groups: list[Findings]
+    traces: list[str]
+
+    @property
+    def outline(self) -> dict[str, Any]:
+        used = self.draft.settings.model_dump(include={"method", "budget", "decoys"})
+        return used | {"exposure": max(group["exposure"] for group in self.groups)}
+
+
+def audited(drafter: Drafter, draft: Draft, seed: np.random.SeedSequence) -> Audited:
+    traces = list(_traces(drafter, draft))
+    strata = [stratum.index for _, stratum in draft.erased.strata.groupby(draft.erased.strata)]
+    shown = [_edited(drafter, draft), *strata] if traces else []
+    groups = []
+    for name, audit in drafter.audits(draft, seed).items():
+        members = drafter.groups[name]
+        group = of_group(name, title_of(name, drafter.groups), drafter.original, members, audit, shown)
+        group["summary"] += f" Before the edits it was {audit.before:.2f}."
+        guarantee = draft.erased.guarantee(members)
+        cost = json.loads(pd.Series(audit.cost._asdict(), dtype=object).to_json())
+        release = {"exposure_before": audit.before, "guarantee": guarantee, "bound": _bound(guarantee), "cost": cost}
+        groups.append(group | release)
+    return Audited(draft, groups, traces)
+
+
+def _bound(guarantee: dict[str, Any] | None) -> str:
+    if guarantee is None:
+        return "This release has no proven bound."
+    return (
+        f"Proven bound: whoever spots all {guarantee['redrawn']:,} edited nodes can expect a precision of at most "
+        f"{guarantee['precision']:.2f} and an F1 of at most {guarantee['f1']:.2f}, provided that {PROVISO}."
+    )
+
+
+def _edited(drafter: Drafter, draft: Draft) -> pd.Index:
+    """The erased nodes; or with a budget, the members that have a new edge or row."""
+    if len(draft.erased.ids):
+        return draft.erased.ids
+    original = drafter.original
+    is_edited = changed_rows(original, draft.read)
+    is_edited[original.structure.edits_to(draft.read.structure).pairs] = True
+    return original.ids[is_edited].intersection(drafter.members)
+
+
+def _traces(drafter: Drafter, draft: Draft) -> Iterator[str]:
+    for (kind, name), reason in draft.columns.traced.items():
+        yield f"the {kind} column {name!r} stays although {reason}"
+    if draft.settings.method == "omit":
+        yield "the omitted nodes have no edges"
+    if drafter.previous is not None:
+        yield "their rows are the same as in the previous release"
+    listed = np.unique(drafter.original.pairs[:, 0], return_counts=True)[1]
+    if len(listed) >= 10 and not np.ptp(listed) and not len(draft.erased.ids):
+        yield "every other node lists the same number of edges"
+
+
+def of_release(drafter: Drafter, result: Audited, tried: list[dict[str, Any]]) -> Findings:
+    draft = result.draft
+    original = drafter.original
+    found = about(drafter.network) | with_groups(result.groups)
+    obstacles = list(_obstacles(drafter, draft))
+    decision = on_release(result.groups, drafter.settings.max_exposure, obstacles)
+    warnings = [f"{each.decision} {each.next_step}" for each in obstacles if each != decision]
+
+    skipped = {
+        ("file", each): "it is not a plain attribute"
+        for part in drafter.network.parts.values()
+        for each in part.skipped
+    }
+    counts = changed_cells(original, draft.read).sum()
+    edited = {("node", name): f"changed for {count:,} nodes" for name, count in counts.items() if count}
+    edited |= {("node", name): "new rows for the edited nodes" for name in draft.tables.matrices}
+    edited |= {("edge", name): "numbered afresh" for name in draft.columns.renumbered}
+    edited |= draft.columns.rewritten
+    is_edited = original.ids.isin(drafter.members.union(draft.erased.ids))
+    return (
+        decision._asdict()
+        | found
+        | {
+            "warnings": [*warnings, *_warnings(drafter, result)],
+            "changes": _changes(drafter, draft, found["cost"]),
+            "settings": draft.settings.model_dump() | {"seed": str(draft.settings.seed)},
+            "losses": losses(original, draft.read, original.ids.isin(drafter.members), is_edited),
+            "left_out": _by_column(draft.columns.left_out | skipped),
+            "edited": _by_column(edited),
+            "tried": tried or [result.outline],
+            "update": UPDATE,
+        }
+    )
+
+
+def _by_column(reasons: dict[tuple[str, str], str]) -> list[dict[str, str]]:
+    return [{"of": kind, "column": column, "reason": reason} for (kind, column), reason in reasons.items()]
+
+
+def _changes(drafter: Drafter, draft: Draft, cost: dict[str, Any]) -> str:
+    how = f"Budget {draft.settings.budget}"
+    if draft.settings.budget is None:
+        size = len(drafter.members)
+        verb = "Omitted" if draft.settings.method == "omit" else "Redrew"
+        how = f"{verb} {size:,} members and {len(draft.erased.ids) - size:,} decoys"
+    return (
+        f"{how}: {cost['edges_removed']:,} of the {drafter.original.structure.n_edges:,} edges were removed, "
+        f"{cost['edges_added']:,} were added, and the attributes of {cost['feature_rows']:,} nodes changed."
+    )
+
+
+def _obstacles(drafter: Drafter, draft: Draft) -> Iterator[Decision]:
+    """What could name a group, although neither the audit nor the bound counts it."""
+    original = drafter.original
+    for name, members in drafter.groups.items():
+        # Where decoys match the members in something, such as the side that an id spells, it names nobody.
+        among = draft.erased.ids if draft.erased.guarantee(members) else original.ids
+        if clue := named_by_ids(original, members, among, drafter.settings.keep):
+            yield Decision(
+                "bad",
+                f"Do not publish yet: {title_of(name, drafter.groups).replace('The', 'the', 1)} can be picked out by "
+                f"its {clue}, which a release keeps and the exposure does not count.",
+                "Give the nodes random ids, --drop any column that names them, and conceal the original again.",
+            )
+    if late := original.names[drafter.members.intersection(pd.Index(draft.erased.late))].tolist():
+        yield Decision(
+            "mixed",
+            f"Publish with care: an earlier release showed the true edges of {len(late):,} who are now members, such "
+            f"as {late[0]!r}. They are redrawn from here on, but the bound does not cover them.",
+            "Withdraw that release if you can. Then publish the folder release alone.",
+        )
+
+
+def _warnings(drafter: Drafter, result: Audited) -> Iterator[str]:
+    draft = result.draft
+    for group in result.groups:
+        before = group["exposure_before"]
+        if before - group["exposure"] < LITTLE_GAIN and draft.settings.budget != 0:
+            yield (
+                f"The edits bought almost nothing: the exposure of {group['name']!r} went from {before:.2f} to "
+                f"{group['exposure']:.2f}."
+            )
+    cost = result.groups[0]["cost"]
+    if draft.settings.budget and not cost["edges_added"] + cost["edges_removed"]:
+        yield "No edge was changed: the budget is a share of the edges between members, and they have too few."
+    if result.traces:
+        yield f"The exposure counts every edited node as spotted, because {'; and '.join(result.traces)}."
+    if draft.settings.keep:
+        yield f"You kept {', '.join(map(repr, draft.settings.keep))}, whatever that shows."
+    if not drafter.original.layout.lists_nodes and (lonely := int((draft.read.structure.degrees == 0).sum())):
+        yield f"An edge list cannot name the nodes that are left without an edge ({lonely:,})."
+    if drafter.previous is not None:
+        yield from drafter.previous.news(drafter.members, drafter.network.ids)

@@ -1,41 +1,91 @@
-"""``graphveil audit``: the exposure of a graph as it stands."""
+"""``graphveil audit``: the exposure of a network as it stands."""
 
+import json
 from pathlib import Path
-
-import numpy as np
-from numpy.typing import NDArray
+from typing import Any
 
 from graphveil.detection.consensus import consensus_louvain
 from graphveil.exposure.audit import audit, rank_exposure
-from graphveil.files import new_folder
+from graphveil.files import new_folder, write_private
 from graphveil.io.reading import Network
 from graphveil.release import findings, report
-from graphveil.release.giveaways import TELLING_FROM
-from graphveil.release.nodes import telling
+from graphveil.release.drawing import drawings
+from graphveil.release.giveaways import TELLING_FROM, telling
+from graphveil.release.groups import find_groups
+from graphveil.release.tables import Tables
+from graphveil.release.verdict import Decision, on_audit, verdict
 
 
-def inspect(
+def of_groups(
     network: Network,
-    members: NDArray[np.int64] | None,
+    members: list[Path] | None,
     column: str | None,
+    values: list[str] | None,
+    limit: float | None,
+    told: dict[str, Any],
     out: Path | None,
-    seed: int = 0,
-    progress: bool = True,
+    seed: int,
+    progress: bool,
 ) -> findings.Findings:
-    """One group's findings, or without ``members`` those of all communities. No adversary sees ``column``."""
-    column = column and network.column(column)
-    graph, drawings = network.graph(column), []
-    if members is None:
-        graph = graph if column else graph.with_communities(consensus_louvain(graph))
-        ranking = rank_exposure(graph, seed=seed, progress=progress)
-        ranking = ranking[(ranking["size"] > 1) & (ranking.index.astype(str) != "")]
-        found = findings.of_communities(network, graph.need_communities("a ranking"), ranking, column)
-    else:
-        others = {name: each for name, each in network.columns.items() if name != column}
-        columns = telling(others, np.isin(np.arange(graph.n_nodes), members), TELLING_FROM)
-        found = findings.of_group(network, members, audit(graph, members, seed=seed, progress=progress), columns)
-        drawings = report.drawings(network, members, graph) if out else []
+    """No adversary sees ``column``. Those who know the method are ``told`` it, with its budget or decoys."""
+    tables = Tables.of(network)
+    groups = find_groups(network, members, column, values)
+    naming = column and network.column(column)
+    columns = {name: each for name, each in tables.node_columns.items() if name != naming}
+    graph = tables.graph(tables.features([*columns, *tables.matrices]))
+    results = []
+    warnings = []
+    for name, ids in groups.items():
+        is_member = tables.ids.isin(ids)
+        result = audit(graph, is_member, seed=seed, progress=progress, **told)
+        results.append(findings.of_group(name, findings.title_of(name, groups), tables, ids, result))
+        for each, reason in telling(columns, is_member, TELLING_FROM).items():
+            warnings.append(f"The column {each!r} would give {name!r} away: {reason}.")
+        if clue := findings.named_by_ids(tables, ids, tables.ids):
+            warnings.append(f"The {clue} would give {name!r} away, which the exposure does not count.")
+    if told["method"] and tables.edge_columns:
+        warnings.append("This audit does not read the edge columns. The release's own report counts what they show.")
+
+    decision = on_audit(results, limit, told["method"])
+    found = decision._asdict() | findings.about(network) | findings.with_groups(results) | {"warnings": warnings}
     if out is not None:
-        with new_folder(out, private=True) as folder:
-            report.save(folder, found, drawings)
+        _save(out, found, [drawings(tables.ids.get_indexer(ids), tables) for ids in groups.values()])
     return found
+
+
+def of_communities(
+    network: Network, column: str | None, out: Path | None, seed: int, progress: bool
+) -> findings.Findings:
+    """The values of ``column``, or else consensus Louvain's communities, against the adversaries who know nothing."""
+    column = column and network.column(column)
+    graph = network.graph(column)
+    origin = f"The communities are the values of {column!r}."
+    if column is None:
+        graph = graph.with_communities(consensus_louvain(graph))
+        origin = "The communities were found by consensus Louvain, so a high exposure is to be expected."
+    ranking = rank_exposure(graph, seed=seed, progress=progress)
+    ranking = ranking[(ranking["size"] > 1) & (ranking.index.astype(str) != "")]
+
+    communities = graph.need_communities("a ranking")
+    members = network.ids.groupby(communities)
+    labels = network.names.groupby(communities)
+    rows = findings.records(ranking)
+    for row, community in zip(rows, ranking.index, strict=True):
+        row["verdict"] = verdict(row["exposure"], row["chance"], blind_spots=True)
+        row["members"] = members[community].tolist()
+        row["labels"] = labels[community].tolist()
+
+    exposed = sum(row["verdict"] == "exposed" for row in rows)
+    count = f"{exposed:,} of the {len(rows):,} communities with two nodes or more are exposed."
+    step = "A low score here proves nothing, so audit a group that matters with --members, or --column and --value."
+    found = Decision("bad" if exposed else "mixed", count, step)._asdict() | findings.about(network)
+    found |= {"summary": f"{count} {origin}", "warnings": [], "communities": rows}
+    if out is not None:
+        _save(out, found, [])
+    return found
+
+
+def _save(out: Path, found: findings.Findings, pictures: list) -> None:
+    with new_folder(out, private=True) as folder:
+        write_private(folder / "report.html", report.page(found, pictures))
+        write_private(folder / "audit.json", json.dumps(found, indent=1))

@@ -7,65 +7,114 @@ import zlib
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+from pydantic import BaseModel, ValidationError
+
 from graphveil.files import new_folder
-from graphveil.io.reading import Network
-from graphveil.release.draft import Draft
+from graphveil.release.tables import Tables, changed_cells
 
 FORMAT = 1
+PATH = "private/edits.json"
 
 
-def edit_log(network: Network, draft: Draft, settings: dict[str, Any], release: Path) -> dict[str, Any]:
-    ids, edits = network.ids.to_numpy(), network.structure.edits_to(draft.after.with_features(None))
-    cells = [
-        {"node": node, "column": name, "before": old, "after": new}
-        for name, column in draft.cells.items()
-        for node, old, new in zip(ids, network.nodes[name].tolist(), column.tolist(), strict=True)
-        if old != new and old == old
-    ]
-    return {
-        "format": FORMAT,
-        **settings,
-        "removed": ids[edits.removed].tolist(),
-        "added": ids[edits.added].tolist(),
-        "cells": cells,
-        "files": {path.name: _patch(path.read_bytes(), (release / path.name).read_bytes()) for path in network.parts},
-    }
+class Patch(BaseModel):
+    original_sha256: str
+    release_sha256: str
+    patch: str
 
 
-def _patch(original: bytes, released: bytes) -> dict[str, str]:
+class Log(BaseModel):
+    """The entries that ``undo`` and ``--previous`` read. Logs of older releases lack those with a default."""
+
+    format: int
+    files: dict[str, Patch]
+    method: str
+    members: list[str]
+    redrawn: dict[str, int] = {}
+    proven: bool = False
+    late: list[str] = []
+
+
+def read_log(folder: Path) -> Log:
+    path = folder / PATH
+    if not path.is_file():
+        raise FileNotFoundError(f"there is no {path}; name the folder that conceal wrote, with release and private")
+    try:
+        entries = json.loads(path.read_bytes())
+    except (ValueError, RecursionError):
+        raise ValueError(f"{path} is damaged, or is not an edit log: it is not JSON") from None
+    version = entries.get("format") if isinstance(entries, dict) else None
+    if isinstance(version, int) and version > FORMAT:
+        raise ValueError(f"{path} has format {version}; upgrade graphveil, which reads up to {FORMAT}")
+    try:
+        return Log.model_validate(entries)
+    except ValidationError as error:
+        entry = ".".join(map(str, error.errors()[0]["loc"])) or "format"
+        raise ValueError(f"{path} is damaged, or is not an edit log: its entry {entry!r} is missing or wrong") from None
+
+
+def released_files(folder: Path, log: Log) -> dict[str, bytes]:
+    """The files of ``folder/release``, if they are still those that the log describes."""
+    files = {}
+    for name, entry in log.files.items():
+        if name != Path(name).name or not (file := folder / "release" / name).is_file():
+            raise FileNotFoundError(f"{folder / 'release'} lacks the file {name!r} that its log names")
+        files[name] = file.read_bytes()
+        if _digest(files[name]) != entry.release_sha256:
+            raise ValueError(f"{file} has changed since it was written, so the log no longer fits it")
+    return files
+
+
+def changes(before: Tables, after: Tables) -> dict[str, Any]:
+    """The pairs and the node cells that differ between two versions with the same nodes."""
+    ids = before.ids.to_numpy()
+    edits = before.structure.edits_to(after.structure)
+    cells = []
+    for name, differs in changed_cells(before, after).items():
+        rows = np.flatnonzero(differs)
+        values = zip(
+            ids[rows], before.nodes[name].iloc[rows].tolist(), after.nodes[name].iloc[rows].tolist(), strict=True
+        )
+        cells += [{"node": node, "column": name, "before": old, "after": new} for node, old, new in values]
+    return {"removed": ids[edits.removed].tolist(), "added": ids[edits.added].tolist(), "cells": cells}
+
+
+def patch(original: bytes, released: bytes) -> dict[str, str]:
     """Each original line as the number of an equal line in the release, or else in full."""
     number = {line: i for i, line in enumerate(released.splitlines(keepends=True))}
     lines = [number[line] if line in number else line.decode("latin-1") for line in original.splitlines(keepends=True)]
-    patch = base64.b64encode(zlib.compress(json.dumps(lines).encode())).decode()
-    return {"original_sha256": _digest(original), "release_sha256": _digest(released), "patch": patch}
-
-
-def _digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()
+    packed = base64.b64encode(zlib.compress(json.dumps(lines).encode())).decode()
+    return {"original_sha256": _digest(original), "release_sha256": _digest(released), "patch": packed}
 
 
 def undo(folder: Path, out: Path) -> list[str]:
     """Write the original files of ``folder/release`` into a new folder, and return their names."""
-    path = folder / "private/edits.json"
-    try:
-        log = json.loads(path.read_bytes())
-        version, files = log["format"], log["files"].items()
-    except (ValueError, KeyError, TypeError, AttributeError):
-        raise ValueError(f"{path} is not an edit log") from None
-    if version > FORMAT:
-        raise ValueError(f"{path} has format {version}; upgrade graphveil, which reads up to {FORMAT}")
+    log = read_log(folder)
+    originals = {}
+    for name, released in released_files(folder, log).items():
+        originals[name] = _patched(released, log.files[name].patch)
+        if _digest(originals[name]) != log.files[name].original_sha256:
+            raise ValueError(f"{folder / PATH} is damaged: it does not give back {name!r}")
+    if not originals:
+        raise ValueError(
+            f"{folder / PATH} names no file to restore: it is damaged, or the release was not made from files"
+        )
     with new_folder(out, private=True) as restored:
-        for name, entry in files:
-            released = (file := folder / "release" / Path(name).name).read_bytes()
-            if _digest(released) != entry["release_sha256"]:
-                raise ValueError(f"{file} has changed since it was written, so the log no longer fits it")
-            lines = released.splitlines(keepends=True)
-            try:
-                patch = json.loads(zlib.decompress(base64.b64decode(entry["patch"])))
-            except (ValueError, zlib.error):
-                patch = []
-            original = b"".join(lines[line] if isinstance(line, int) else line.encode("latin-1") for line in patch)
-            if _digest(original) != entry["original_sha256"]:
-                raise ValueError(f"{path} is damaged: it does not give back {name}")
-            (restored / file.name).write_bytes(original)
-    return [name for name, _ in files]
+        for name, content in originals.items():
+            (restored / name).touch(0o600)
+            (restored / name).write_bytes(content)
+    return list(originals)
+
+
+def _patched(released: bytes, packed: str) -> bytes:
+    """The original, or nothing if the patch is damaged."""
+    lines = released.splitlines(keepends=True)
+    try:
+        wanted = json.loads(zlib.decompress(base64.b64decode(packed)))
+        return b"".join(lines[line] if isinstance(line, int) else line.encode("latin-1") for line in wanted)
+    except (ValueError, zlib.error, IndexError, TypeError, AttributeError):
+        return b""
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()

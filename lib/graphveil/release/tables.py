@@ -1,0 +1,195 @@
+"""A network as two tables and nothing else: what a release is made from, and what it is."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy import sparse
+
+from graphveil.detection.classical import leiden
+from graphveil.graph import Graph
+from graphveil.hiding.decoys import sides_of
+from graphveil.io.columns import Column, SparseFeatures
+from graphveil.io.formats.part import check_size, positions_in
+from graphveil.io.network import Network, id_order
+
+
+class Layout(NamedTuple):
+    """What the files declare, whatever their rows hold."""
+
+    ends: tuple[str, str]  # The edge columns that name the two nodes.
+    undirected: bool
+    name_column: str | None
+    lists_nodes: bool  # False for a bare edge list, which cannot name a node without edges.
+
+
+@dataclass(frozen=True, eq=False)
+class Tables:
+    """Node i of every graph and array here is row i of ``nodes``, which is indexed by id.
+
+    ``sides`` has each node's side of a two-mode network, and is 0 throughout in any other. ``matrices`` are
+    wide, sparse blocks of features, with a row for each node.
+    """
+
+    nodes: pd.DataFrame
+    edges: pd.DataFrame
+    sides: NDArray[np.int64]
+    layout: Layout
+    matrices: dict[str, sparse.csr_array] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, network: Network) -> Self:
+        """With the nodes in order of id, so that nothing can follow the order of the files."""
+        lists_nodes = any(part.nodes is not None for part in network.parts.values())
+        layout = Layout(network.main.ends, network.main.undirected, network.name_column, lists_nodes)
+        sides = np.zeros(len(network.ids), np.int64) if network.sides is None else np.asarray(network.sides, np.int64)
+        tables = cls(network.nodes, network.edges, sides, layout, network.matrices).take(id_order(network.ids))
+        return tables if tables.sides.any() else tables.with_sides()
+
+    def with_sides(self) -> Self:
+        """The sides are the two ends' columns, if no node is in both; or else any two that all edges join."""
+        sources, targets = self.pairs.T
+        is_target = np.bincount(targets, minlength=len(self.ids)) > 0
+        if not self.layout.undirected and not is_target[sources].any():
+            return replace(self, sides=is_target.astype(np.int64))
+        sides = sides_of(self.structure)
+        return self if sides is None else replace(self, sides=sides)
+
+    @property
+    def ids(self) -> pd.Index:
+        return self.nodes.index
+
+    @cached_property
+    def names(self) -> pd.Series:
+        """Each node's label, or else its id."""
+        ids = self.ids.to_series()
+        if self.layout.name_column not in self.nodes:
+            return ids
+        labels = self.nodes[self.layout.name_column].astype(str)
+        return labels.where(labels != "", ids)
+
+    @cached_property
+    def pairs(self) -> NDArray[np.int64]:
+        """The two nodes of each edge row."""
+        return np.column_stack([positions_in(self.ids, self.edges[end]) for end in self.layout.ends])
+
+    @cached_property
+    def structure(self) -> Graph:
+        return Graph(self.pairs, n_nodes=len(self.ids))
+
+    @cached_property
+    def clusters(self) -> NDArray[np.int32]:
+        return leiden(self.structure.to_igraph(), 0)
+
+    @cached_property
+    def node_columns(self) -> dict[str, Column]:
+        return {name: Column(cells) for name, cells in self.nodes.items()}
+
+    @cached_property
+    def edge_columns(self) -> dict[str, Column]:
+        return {name: Column(cells) for name, cells in self.edges.items() if name not in self.layout.ends}
+
+    @cached_property
+    def matrix_features(self) -> dict[str, SparseFeatures]:
+        return {name: SparseFeatures(matrix) for name, matrix in self.matrices.items()}
+
+    def features(self, names: Collection[str]) -> list[str]:
+        """Those of some node columns that hold numbers or categories, and then any matrices among the names."""
+        columns = [name for name in names if name in self.node_columns and name != self.layout.name_column]
+        return [name for name in columns if self.node_columns[name].width] + [x for x in self.matrices if x in names]
+
+    def graph(self, features: Collection[str], coded_as: "Tables | None" = None) -> Graph:
+        """The simple graph with some node columns as features, by the categories of these tables or of others."""
+        if not features:
+            return self.structure
+        coding = coded_as or self
+        columns = {name: coding.node_columns[name] for name in features if name not in self.matrices}
+        check_size(len(self.ids), sum(column.width for column in columns.values()))
+        blocks: list[NDArray] = [column.features(self.node_columns[name]) for name, column in columns.items()]
+        blocks += [coding.matrix_features[name].dense(self.matrices[name]) for name in features if name not in columns]
+        return self.structure.with_features(np.hstack(blocks))
+
+    def take(self, rows: NDArray[np.int64]) -> Self:
+        """Some of the node rows, with all edge rows."""
+        matrices = {name: matrix[rows] for name, matrix in self.matrices.items()}
+        return replace(self, nodes=self.nodes.iloc[rows], sides=self.sides[rows], matrices=matrices)
+
+    def without(self, ids: pd.Index) -> Self:
+        """Without some nodes, and without every edge row that names one of them."""
+        stays = ~self.ids.isin(ids)
+        return replace(self.take(np.flatnonzero(stays)), edges=self.edges[stays[self.pairs].all(axis=1)])
+
+    def plus(self, other: "Tables") -> Self:
+        """With the rows of other tables as well, in this one's columns."""
+        nodes = pd.concat([self.nodes, other.nodes[self.nodes.columns]])
+        edges = pd.concat([self.edges, other.edges[self.edges.columns]], ignore_index=True)
+        matrices = {
+            name: sparse.vstack([matrix, other.matrices[name][:, : matrix.shape[1]]], format="csr")
+            for name, matrix in self.matrices.items()
+        }
+        return replace(self, nodes=nodes, edges=edges, sides=np.append(self.sides, other.sides), matrices=matrices)
+
+    def blank(self, ids: pd.Index) -> Self:
+        """Other nodes, without edges and with rows that say nothing: empty text, and zeros in a matrix."""
+        cells = {
+            name: pd.Series(0 if pd.api.types.is_numeric_dtype(kind) else "", ids, kind)
+            for name, kind in self.nodes.dtypes.items()
+        }
+        matrices = {name: sparse.csr_array((len(ids), m.shape[1]), dtype=m.dtype) for name, m in self.matrices.items()}
+        sides = np.zeros(len(ids), np.int64)
+        return replace(self, nodes=pd.DataFrame(cells, ids), edges=self.edges[:0], sides=sides, matrices=matrices)
+
+    def on(self, ids: pd.Index) -> Self:
+        """On exactly these nodes, in this order. Those that it lacks are blank."""
+        if ids.equals(self.ids):
+            return self
+        tables = self.without(self.ids.difference(ids)).plus(self.blank(ids.difference(self.ids)))
+        return tables.take(tables.ids.get_indexer(ids))
+
+    def in_order(self) -> Self:
+        """With the rows sorted by their content alone. Where direction means nothing, the lower id comes first."""
+        order = id_order(self.ids)
+        tables = self.take(order)
+        pairs = order.argsort()[self.pairs]
+        links = pairs[pairs[:, 0] != pairs[:, 1]]
+        if self.layout.undirected and not two_way(links).all():
+            precedence = tables.sides * len(order) + np.arange(len(order))
+            pairs = np.take_along_axis(pairs, precedence[pairs].argsort(axis=1), axis=1)
+
+        contents = [column.codes for column in self.edge_columns.values()]
+        rows = np.lexsort([*contents, pairs[:, 1], pairs[:, 0]])
+        return replace(tables, edges=with_ends(self.edges.iloc[rows], self.layout, tables.ids, pairs[rows]))
+
+
+def changed_cells(before: Tables, after: Tables) -> pd.DataFrame:
+    """For two versions of the same nodes, which of the later one's cells differ."""
+    old = before.nodes[after.nodes.columns]
+    return (old != after.nodes) & (old.notna() | after.nodes.notna())
+
+
+def changed_rows(before: Tables, after: Tables) -> NDArray[np.bool_]:
+    changed = changed_cells(before, after).to_numpy(bool).any(axis=1)
+    for name, matrix in after.matrices.items():
+        changed |= (matrix != before.matrices[name]).sum(axis=1) > 0
+    return changed
+
+
+def with_ends(rows: pd.DataFrame, layout: Layout, ids: pd.Index, pairs: NDArray[np.int64]) -> pd.DataFrame:
+    """Edge rows that join other pairs of nodes."""
+    ends = {end: ids[nodes] for end, nodes in zip(layout.ends, pairs.T, strict=True)}
+    return rows.reset_index(drop=True).assign(**ends)
+
+
+def pair_codes(pairs: NDArray[np.int64]) -> NDArray[np.int64]:
+    """One number for each unordered pair."""
+    return (pairs.min(axis=1) << 32) + pairs.max(axis=1)
+
+
+def two_way(links: NDArray[np.int64]) -> NDArray[np.bool_]:
+    """For each (source, target), whether the reverse is listed too."""
+    sources, targets = links.T
+    return pd.Index((targets << 32) + sources).isin((sources << 32) + targets)
