@@ -153,7 +153,7 @@ def test_a_reader_can_touch_download_print_and_keep_the_choice_of_run(visit):
 
     page.emulate_media(media="screen")
     page.locator(".gv-tabs button[value=own]").first.click()
-    assert shown_runs(page) == shown_runs(visit("fcom_dice")) == {"own"}
+    assert shown_runs(page) == shown_runs(visit("stealth")) == {"own"}
 
 
 def test_search_excerpts_are_prose(visit):

@@ -2,6 +2,7 @@
 document.addEventListener("DOMContentLoaded", () => {
   const STORED_RUN = "graphveil-run";
   const SHRINK = 1.12; // A chart may be scaled down by this much before it is laid out again.
+  const PANEL = 260; // The least width of a panel with its axis.
   const FINGER = 30; // How many pixels a tap may miss a mark by.
   const all = (selector, parent = document) => [...parent.querySelectorAll(selector)];
   const visible = (element) => element.offsetParent !== null;
@@ -20,22 +21,19 @@ document.addEventListener("DOMContentLoaded", () => {
     chart.dataset.state = "drawing";
     const spec = JSON.parse(chart.dataset.spec);
     const room = chart.clientWidth * SHRINK;
+    chart.style.minHeight = `${chart.offsetHeight}px`; // That of the still drawing, so that the text stays put.
     let embedded;
     async function embed() {
       embedded?.finalize();
       embedded = await vegaEmbed(chart, spec, { renderer: "svg", actions: false });
       return Number(chart.querySelector("svg").getAttribute("width"));
     }
-    let width = await embed();
-    if (width > room) {
-      eachPart(spec, (part) => {
-        if (part.hconcat) Object.assign(part, { concat: part.hconcat, columns: part.hconcat.length });
-        delete part.hconcat;
-        if (part.columns && (part.facet || part.concat)) part.columns = Math.floor((part.columns * room) / width) || 1;
-      });
-      spec.config = { ...spec.config, legend: { ...spec.config?.legend, orient: "top", columns: 2 } };
-      width = await embed();
-    }
+    eachPart(spec, (part) => {
+      if (part.hconcat) Object.assign(part, { concat: part.hconcat, columns: part.hconcat.length });
+      delete part.hconcat;
+      if (part.columns && (part.facet || part.concat)) part.columns = Math.min(part.columns, Math.floor(room / PANEL) || 1);
+    });
+    const width = await embed();
     if (width > room) {
       const excess = (width - room) / (spec.columns ?? 1);
       eachPart(spec, (part) => {
@@ -44,6 +42,7 @@ document.addEventListener("DOMContentLoaded", () => {
       await embed();
     }
     chart.dataset.state = "live";
+    chart.style.minHeight = "";
   }
 
   // Vega shows values only under a moving pointer. A tap shows those of the nearest mark.
@@ -90,22 +89,24 @@ document.addEventListener("DOMContentLoaded", () => {
 
   // The two runs
 
-  function select(run) {
+  async function select(run) {
     for (const view of all(".gv-tabs ~ .gv-view")) view.hidden = view.dataset.run !== run;
     for (const tab of all(".gv-tabs button")) tab.setAttribute("aria-pressed", tab.value === run);
     fitTables();
-    return Promise.all(all(".gv-chart").filter(visible).map(draw));
+    // The charts on the screen come first, and the page answers between two of them.
+    const distance = (chart) => Math.abs(chart.getBoundingClientRect().top);
+    for (const chart of all(".gv-chart").filter(visible).sort((a, b) => distance(a) - distance(b))) {
+      if (visible(chart)) await draw(chart);
+      await new Promise((resume) => setTimeout(resume));
+    }
   }
 
-  async function choose(tab) {
-    // Every figure on the page follows, and the one that was clicked stays where it is.
+  // Every figure on the page follows, and the one that was clicked stays where it is.
+  function choose(tab) {
     const top = tab.getBoundingClientRect().top;
-    const hold = () => scrollBy({ top: tab.getBoundingClientRect().top - top, behavior: "instant" });
-    const drawing = select(tab.value);
-    hold();
+    select(tab.value);
+    scrollBy({ top: tab.getBoundingClientRect().top - top, behavior: "instant" });
     localStorage.setItem(STORED_RUN, tab.value);
-    await drawing;
-    hold();
   }
 
   for (const group of all(".gv-views")) {
@@ -123,10 +124,7 @@ document.addEventListener("DOMContentLoaded", () => {
 
   // A page that was run with the reader's own values opens on that run, whatever was chosen elsewhere.
   const readersOwn = document.querySelector(".gv-tabs + .gv-view[data-run=own]");
-  select(readersOwn ? "own" : (localStorage.getItem(STORED_RUN) ?? "recorded")).then(() => {
-    // Drawing moves the text down, away from the place that a link asked for.
-    if (document.querySelector(".gv-chart")) document.querySelector(":target")?.scrollIntoView({ behavior: "instant" });
-  });
+  select(readersOwn ? "own" : (localStorage.getItem(STORED_RUN) ?? "recorded"));
 
   // Search excerpts come from the prose alone.
 

@@ -8,4 +8,4 @@ covert_shares: [0.7]
 checkpoints: 1
 probes: 5
 epochs: 3
-repeats: 2
+repeats: 1

@@ -38,7 +38,7 @@ class LibraryInclude(LiteralInclude):
 def setup(app: Sphinx) -> dict[str, Any]:
     app.add_config_value("graphveil_inputs", {}, "env")  # A change makes Sphinx read every page again.
     app.add_directive("libraryinclude", LibraryInclude)
-    app.add_enumerable_node(OutputTable, "table", html=(HTML5Translator.visit_figure, HTML5Translator.depart_figure))
+    app.add_enumerable_node(OutputTable, "table", html=(HTML5Translator.visit_figure, _depart_table))
     app.connect("config-inited", _find_inputs, priority=1)
     app.connect("config-inited", _link_repository)
     app.connect("builder-inited", _write_static_files)
@@ -115,10 +115,15 @@ def _number_tables(_app: Sphinx, document: nodes.document) -> None:
     """MyST-NB can only caption an output as a figure. One whose name starts with "tab-" becomes a table."""
     for figure in list(document.findall(nodes.figure)):
         if any(name.startswith("tab-") for name in figure["names"]):
-            caption_first = sorted(figure.children, key=lambda child: not isinstance(child, nodes.caption))
-            table = OutputTable("", *caption_first, classes=["gv-numbered-table"])
+            *outputs, caption = figure.children
+            end_of_caption = nodes.raw("", "</figcaption>", format="html")  # Docutils expects a caption to come last.
+            table = OutputTable("", caption, end_of_caption, *outputs, classes=["gv-numbered-table"])
             figure.replace_self(table)  # This carries over its names and ids.
             document.ids.update(dict.fromkeys(table["ids"], table))
+
+
+def _depart_table(translator: HTML5Translator, _table: OutputTable) -> None:
+    translator.body.append("</figure>\n")
 
 
 def _link_charts(app: Sphinx, _page: str, _template: str, context: dict[str, Any], _tree: Any) -> None:
