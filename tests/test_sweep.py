@@ -208,7 +208,8 @@ def test_reading_a_store_leaves_other_files_alone(tmp_path):
 
 
 def test_source_that_changes_under_a_running_interpreter_stops_the_sweep(monkeypatch):
-    monkeypatch.setitem(version._IMPORTED, "hiding/dice.py", b"earlier")
+    monkeypatch.setattr(version._IMPORTED["hiding/dice.py"], "modified", 0)
+    monkeypatch.setattr(version._IMPORTED["hiding/dice.py"], "hash", b"earlier")
     with pytest.raises(RuntimeError, match="restart"):
         sweep()
 

@@ -6,16 +6,12 @@ from pathlib import Path
 
 RELEASE = "0.1.0"
 PACKAGE = Path(__file__).parent
-_IMPORTED = {file.relative_to(PACKAGE).as_posix(): file.read_bytes() for file in PACKAGE.rglob("*.py")}
 _DECIDE_NO_RESULT = ("report/", "release/", "template/", "cli.py")
 
 
 def digest(files: Iterable[Path]) -> str:
     """A short hash of the files' contents that does not depend on their line endings."""
-    total = hashlib.sha256()
-    for file in files:
-        total.update(hashlib.sha256(file.read_bytes().replace(b"\r\n", b"\n")).digest())
-    return total.hexdigest()[:12]
+    return _combined(map(_hash, files))
 
 
 def code_version(names: Iterable[str] | None = None) -> str:
@@ -26,7 +22,30 @@ def code_version(names: Iterable[str] | None = None) -> str:
     """
     if names is None:
         names = [name for name in _IMPORTED if not name.startswith(_DECIDE_NO_RESULT)]
-    names = sorted(names)
-    if any((PACKAGE / name).read_bytes() != _IMPORTED.get(name) for name in names):
+    sources = [_IMPORTED.get(name) for name in sorted(names)]
+    if not all(source and source.is_current() for source in sources):
         raise RuntimeError("graphveil's source changed after it was imported; restart Python or the kernel")
-    return digest(PACKAGE / name for name in names)
+    return _combined(source.hash for source in sources if source)
+
+
+class _Source:
+    """A file as it was when the package was imported."""
+
+    def __init__(self, file: Path) -> None:
+        self.file = file
+        self.modified = file.stat().st_mtime_ns
+        self.hash = _hash(file)
+
+    def is_current(self) -> bool:
+        return self.file.stat().st_mtime_ns == self.modified or _hash(self.file) == self.hash
+
+
+def _hash(file: Path) -> bytes:
+    return hashlib.sha256(file.read_bytes().replace(b"\r\n", b"\n")).digest()
+
+
+def _combined(hashes: Iterable[bytes]) -> str:
+    return hashlib.sha256(b"".join(hashes)).hexdigest()[:12]
+
+
+_IMPORTED = {file.relative_to(PACKAGE).as_posix(): _Source(file) for file in PACKAGE.rglob("*.py")}

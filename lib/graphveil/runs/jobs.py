@@ -72,7 +72,7 @@ class Chunk:
                 prepared = leader.prepare(rows)
                 for series, job in self.jobs.items():
                     parts[series].append(job.function(rows, prepared, *job.inputs, **job.options))
-        return {series: with_settings(pd.concat(parts[series]), job.settings) for series, job in self.jobs.items()}
+        return {series: with_settings(pd.concat(parts[series], ignore_index=True), job.settings) for series, job in self.jobs.items()}
 
 
 def with_settings(table: pd.DataFrame, settings: dict[str, Any]) -> pd.DataFrame:
@@ -83,4 +83,4 @@ def with_settings(table: pd.DataFrame, settings: dict[str, Any]) -> pd.DataFrame
             return [value] * len(table)
         return np.nan if value is None else value
 
-    return table.assign(**{name: column(value) for name, value in settings.items()})
+    return pd.DataFrame(dict(table.items()) | {name: column(value) for name, value in settings.items()})
