@@ -8,12 +8,15 @@ import pickle
 import shutil
 import threading
 import zipfile
+from types import SimpleNamespace
 
 import numpy as np
+import pooch
 import pytest
 from scipy import sparse
 
 import graphveil as gv
+from graphveil import cli
 from graphveil.datasets import download, networks, planetoid
 from graphveil.paths import data_folder
 
@@ -112,6 +115,26 @@ def test_a_bad_download_is_named_and_leaves_nothing(serve, content, message):
     with pytest.raises((OSError, ValueError), match=message):
         download.download("wiki", root)
     assert not [path for path in root.rglob("*") if path.is_file()]
+
+
+def test_a_failed_download_is_retried_resumes_and_does_not_stop_the_others(serve, tmp_path, monkeypatch):
+    root = serve("wiki", small_wiki(), zipped({"readme": ""}))
+    (tmp_path / "1.zip").rename(tmp_path / "late.zip")
+    monkeypatch.setitem(download.ARCHIVES, "facebook", download.ARCHIVES["wiki"][:1])
+    monkeypatch.setitem(networks.DATASETS, "facebook", dataclasses.replace(networks.DATASETS["wiki"], folder="other"))
+    monkeypatch.setattr(pooch.core, "time", SimpleNamespace(sleep=(waits := []).append))
+    with pytest.raises(OSError, match=r"could not get wiki from .*1\.zip"):
+        cli.data(["wiki", "facebook"])
+    assert len(waits) == download.RETRIES
+    assert networks.downloaded() == ["facebook"]
+
+    (tmp_path / "0.zip").unlink()  # It has arrived already.
+    (tmp_path / "late.zip").rename(tmp_path / "1.zip")
+    (half_filled := root / networks.DATASETS["wiki"].folder).mkdir()
+    (half_filled / "labels.txt").write_text("cut o")
+    assert download.download("wiki", root)
+    assert networks.as_provided("wiki").communities.tolist() == [1, 2, 1]
+    assert not list(root.rglob(".download*"))
 
 
 CITATIONS = {name: data_folder() / dataset.folder for name, dataset in networks.CITATIONS.items()}

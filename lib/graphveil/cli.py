@@ -118,8 +118,14 @@ def data(
     known = [*DATASETS, *CITATIONS]
     if unknown := set(names or ()) - set(known):
         raise ValueError(f"there is no network {min(unknown)!r} to download; choose from {', '.join(known)}")
+    failures = []
     for name in names or [name for name in known if name != "pubmed"]:
-        typer.echo(f"{name}: {'downloaded to' if download(name, data_folder()) else 'already in'} {data_folder()}")
+        try:
+            typer.echo(f"{name}: {'downloaded to' if download(name, data_folder()) else 'already in'} {data_folder()}")
+        except (OSError, ValueError) as error:
+            failures.append(str(error))
+    if failures:
+        raise OSError("; ".join(failures))
 
 
 @app.command(cls=_Command)
