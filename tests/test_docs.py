@@ -13,7 +13,7 @@ from projects import ROOT
 
 import graphveil as gv
 from graphveil import cli
-from graphveil.exposure import adversaries
+from graphveil.detection import DETECTORS
 from graphveil.hiding import METHODS
 from graphveil.studies.plan import Plan
 from graphveil.studies.poster.plan import StealthPlan
@@ -33,16 +33,19 @@ def test_docstring_examples(module):
 )
 def test_examples_run(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setitem(METHODS, "cut_only", gv.dice)  # So that the guide's own additions are removed afterwards.
-    monkeypatch.setitem(adversaries.CLASSICAL, "walktrap", adversaries.leiden)
-    monkeypatch.setitem(adversaries.KINDS, "walktrap", "edges")
+    for registry in (METHODS, DETECTORS):  # So that the guide's own additions are removed afterwards.
+        monkeypatch.setattr(registry, "data", dict(registry))
     exec("\n".join(re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.S)), {"__name__": __name__})
     assert capsys.readouterr().out
 
 
 def test_the_guide_lists_every_parameter_and_public_name():
     parameters, api = ((ROOT / f"book/guide/{page}.md").read_text() for page in ("parameters", "api"))
-    assert not [name for name in (*Plan.model_fields, *gv.DMoN.model_fields, *METHODS) if f"`{name}`" not in parameters]
+    assert not [
+        name
+        for name in (*Plan.model_fields, *gv.DMoN.model_fields, *METHODS, *DETECTORS)
+        if f"`{name}`" not in parameters
+    ]
     assert not [
         name for name in StealthPlan.model_fields if f"`{name}`" not in (ROOT / "book/guide/stealth.md").read_text()
     ]

@@ -32,6 +32,8 @@ from .measures.scores import modularity as modularity
 from .paths import store_folder as store_folder
 from .release.conceal import Release as Release
 from .release.conceal import conceal as conceal
+from .report.tabulate import Tabulation as Tabulation
+from .report.tabulate import tabulate as tabulate
 from .runs.store import read_store as read_store
 from .stealth.lipschitz import embedding_change as embedding_change
 from .stealth.metattack import metattack as metattack

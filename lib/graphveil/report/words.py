@@ -38,6 +38,7 @@ NAMES = {
     "disperse_wide": "Disperse, wide",
     "redraw": "Redraw",
     "omit": "Omit",
+    "graphveil.detection:TUNED_DMON": "DMoN, tuned",
     "smoothed_kmeans": "Smoothed k-means",
     "detector": "Detector",
     "f1": "F1",

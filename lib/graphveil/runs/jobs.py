@@ -72,7 +72,10 @@ class Chunk:
                 prepared = leader.prepare(rows)
                 for series, job in self.jobs.items():
                     parts[series].append(job.function(rows, prepared, *job.inputs, **job.options))
-        return {series: with_settings(pd.concat(parts[series], ignore_index=True), job.settings) for series, job in self.jobs.items()}
+        return {
+            series: with_settings(pd.concat(parts[series], ignore_index=True), job.settings)
+            for series, job in self.jobs.items()
+        }
 
 
 def with_settings(table: pd.DataFrame, settings: dict[str, Any]) -> pd.DataFrame:
