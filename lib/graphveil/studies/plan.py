@@ -104,9 +104,9 @@ class Plan(Settings):
 
     @field_validator("graphs")
     @classmethod
-    def _named_graphs(cls, graphs: dict[str, Any]) -> dict[str, Any]:
+    def _named_graphs(cls, graphs: dict[str, Any], info: ValidationInfo) -> dict[str, Any]:
         for name, graph in graphs.items():
-            if name in ("lfr", *NETWORKS):
+            if name in ("lfr", *info.data.get("networks", ())):
                 raise ValueError(f"the name {name} is taken; give your graph another")
             if not isinstance(graph, Graph) and not (isinstance(graph, str) and ":" in graph):
                 raise ValueError(f"{name} is neither a Graph nor module:function")
