@@ -73,7 +73,7 @@ def test_it_hides_a_community_from_leiden_and_infomap_where_dice_does_not(bare):
     assert ours < 0.5 < 0.7 < theirs
 
 
-def test_on_a_graph_too_large_to_rehearse_on_it_still_beats_infomap_and_wide_spreads_further():
+def test_on_a_graph_too_large_to_try_candidates_on_it_still_beats_infomap_and_wide_spreads_further():
     graph = gv.paper_lfr(mu=0.1)
     target = graph.members(np.argsort(np.bincount(graph.membership))[12])
     safe, wide = (graph.apply(gv.disperse(graph, target, 1, wide=wide, seed=0)).to_igraph() for wide in (False, True))

@@ -12,7 +12,7 @@ from graphveil.hiding.group import Group
 from graphveil.measures.scores import modularity
 
 MAX_HOSTS = 256
-_FEATURE_SHARE = 0.7
+_FEATURE_SHARE = 0.7  # Of the affinity; the rest comes from the edges alone.
 _CHECKED_EDGES = 1_000_000  # In a larger graph, given communities are taken on trust, and Leiden makes one round.
 _GOOD_ENOUGH = 0.9  # Their modularity, as a share of Leiden's.
 
@@ -35,47 +35,63 @@ class Hosts:
         residents: each host's nodes.
         sizes, shares: how many those are, and their share of all edge ends.
         place, at_home: (n,) a resident's position in its host, and how many neighbours it has there.
-        ties: (members, hosts) how many edges join each pair.
-        pull: (members, hosts) how strongly those edges draw a member there, in edges beyond chance. With features,
-            it is mostly what a graph convolution would see: how far the member's outside neighbours lean that way.
+        edge_counts: (members, hosts) how many edges join each pair.
+        affinity: (members, hosts) how strongly those edges draw a member there, in edges beyond chance. With
+            features, it is mostly what a graph convolution would see: how far its outside neighbours lean that way.
         inside, outward: the members' rows of the adjacency matrix: (members, members), and (members, n) for the rest.
-        home, coarse: a small stand-in for the graph, with one node for each host, one for all other outsiders and one
+        home, coarse: the quotient graph, with one node for each host, one for all other outsiders and one
             for each member. They are each node's place in it, and the upper triangle of its edge counts.
         centroids: (hosts, d) mean features.
         middle, unit: (d,) each feature's mean, and what it is divided by before columns are compared.
     """
 
     def __init__(self, group: Group) -> None:
-        graph, size = group.graph, len(group.members)
-        self.adjacency, self.members = graph.to_scipy(), group.members
-        self.inside, self.graph = self.adjacency[group.members][:, group.members], graph
-        home = np.unique(structure_of(graph)[group.outsiders], return_inverse=True)[1]
-        member, outsider = np.divmod(group.ties, max(len(home), 1))
-        ones = np.ones(len(member), np.float32)
-        self.outward = sparse.csr_array((ones, (member, group.outsiders[outsider])), shape=(size, graph.n_nodes))
-        sizes = np.bincount(home)
-        ties = sparse.csc_array((ones, (member, home[outsider])), shape=(size, len(sizes)))
-        kept = np.argsort(-sizes * (1 + ties.sum(axis=0)), kind="stable")[:MAX_HOSTS]
-        by_home, ends = group.outsiders[np.argsort(home, kind="stable")], sizes.cumsum()
-        self.residents = [by_home[ends[host] - sizes[host] : ends[host]] for host in kept]
-        self.sizes, self.ties = sizes[kept], ties[:, kept].toarray()
-        self.shares = np.bincount(home, graph.degrees[group.outsiders])[kept] / max(2 * graph.n_edges, 1)
-        self.home = np.full(graph.n_nodes, len(kept))
-        self.place = np.zeros(graph.n_nodes, np.int32)
-        for host, nodes in enumerate(self.residents):
-            self.home[nodes], self.place[nodes] = host, np.arange(len(nodes))
-        self.home[group.members] = len(kept) + 1 + np.arange(size)
-        ends = np.sort(self.home[graph.edges], axis=1).T
-        self.coarse = sparse.csr_array((np.ones(graph.n_edges), ends), shape=(len(kept) + 1 + size,) * 2)
-        self.at_home = np.bincount(graph.edges[np.equal(*ends)].ravel(), minlength=graph.n_nodes)
-        self.pull = self.ties - graph.degrees[group.members, None] * self.shares
+        self.graph = graph = group.graph
+        self.members = group.members
+        self.adjacency = graph.to_scipy()
+        self.inside = self.adjacency[group.members][:, group.members]
+        self._choose_hosts(group)
+        self._coarsen()
+        self.affinity = self.edge_counts - graph.degrees[group.members, None] * self.shares
         if graph.features is not None:
             self.centroids = np.array([graph.features[nodes].mean(axis=0) for nodes in self.residents])
-            self.middle, spread = graph.features.mean(axis=0), graph.features.std(axis=0)
+            self.middle = graph.features.mean(axis=0)
+            spread = graph.features.std(axis=0)
             # Columns in larger units must not decide alone, nor may rare words, so only large spreads are scaled.
             self.unit = np.maximum(spread, np.median(spread) or 1)
             self.directions = (self.centroids - self.middle) / self.unit**2
-            self.pull += _FEATURE_SHARE * (self._leaning() - self.pull)
+            self.affinity += _FEATURE_SHARE * (self._leaning() - self.affinity)
+
+    def _choose_hosts(self, group: Group) -> None:
+        graph, size = self.graph, len(group.members)
+        community = np.unique(structure_of(graph)[group.outsiders], return_inverse=True)[1]
+        sizes = np.bincount(community)
+        member, outsider = np.divmod(group.ties, max(len(community), 1))
+        ones = np.ones(len(member), np.float32)
+        self.outward = sparse.csr_array((ones, (member, group.outsiders[outsider])), shape=(size, graph.n_nodes))
+        edge_counts = sparse.csc_array((ones, (member, community[outsider])), shape=(size, len(sizes)))
+        kept = np.argsort(-sizes * (1 + edge_counts.sum(axis=0)), kind="stable")[:MAX_HOSTS]
+
+        by_community = group.outsiders[np.argsort(community, kind="stable")]
+        ends = sizes.cumsum()
+        self.residents = [by_community[ends[host] - sizes[host] : ends[host]] for host in kept]
+        self.sizes = sizes[kept]
+        self.edge_counts = edge_counts[:, kept].toarray()
+        volumes = np.bincount(community, graph.degrees[group.outsiders])
+        self.shares = volumes[kept] / max(2 * graph.n_edges, 1)
+
+    def _coarsen(self) -> None:
+        graph, n_hosts = self.graph, len(self.sizes)
+        self.home = np.full(graph.n_nodes, n_hosts)
+        self.place = np.zeros(graph.n_nodes, np.int32)
+        for host, nodes in enumerate(self.residents):
+            self.home[nodes] = host
+            self.place[nodes] = np.arange(len(nodes))
+        self.home[self.members] = n_hosts + 1 + np.arange(len(self.members))
+        ends = np.sort(self.home[graph.edges], axis=1).T
+        n_coarse = n_hosts + 1 + len(self.members)
+        self.coarse = sparse.csr_array((np.ones(graph.n_edges), ends), shape=(n_coarse, n_coarse))
+        self.at_home = np.bincount(graph.edges[ends[0] == ends[1]].ravel(), minlength=graph.n_nodes)
 
     def friends(self, cut: NDArray) -> sparse.csr_array:
         """``inside`` once some pairs of members, as positions, are unlinked."""

@@ -9,7 +9,7 @@ from graphveil.edits import Edits
 from graphveil.graph import Graph
 from graphveil.hiding.disperse.disguise import disguise, row_allowance
 from graphveil.hiding.disperse.hosts import hosts_of
-from graphveil.hiding.disperse.rehearsal import best_scheme
+from graphveil.hiding.disperse.search import best_rewiring
 from graphveil.hiding.group import group_of
 
 
@@ -53,15 +53,17 @@ def disperse(
     if not len(group.outsiders):
         raise ValueError("the target is the whole graph, so there is nobody to hide among")
     rows = row_allowance(group, feature_rows, allowance, seed)
-    hosts, random = hosts_of(group), np.random.default_rng(seed).spawn(1)[0]
-    scheme, exposure = best_scheme(group, hosts, allowance, p, wide, rows > 0, random)
-    moved, new = disguise(group, hosts, scheme, exposure, rows, random)
+    hosts = hosts_of(group)
+    random = np.random.default_rng(seed).spawn(1)[0]
+    rewiring, exposure = best_rewiring(group, hosts, allowance, p, wide, rows > 0, random)
+    moved, new = disguise(group, hosts, rewiring, exposure, rows, random)
 
     # One member's edits follow another's, so that a prefix is a plan in which fewer have moved.
-    flips, (placement, cut, joined) = scheme.flips(group.members), scheme
-    turn = placement.order.argsort()
-    when = turn[np.concatenate([cut[:, 0], joined[:, 0]])]
-    order, by_turn = np.argsort(when, kind="stable"), turn[moved].argsort()
+    flips = rewiring.flips(group.members)
+    turn = rewiring.placement.order.argsort()
+    when = turn[np.concatenate([rewiring.cut[:, 0], rewiring.joined[:, 0]])]
+    order = np.argsort(when, kind="stable")
+    by_turn = turn[moved].argsort()
     steps = when[order].searchsorted(turn[moved[by_turn]], side="right")
     return Edits(flips.pairs[order], flips.adds[order], group.members[moved[by_turn]], new[by_turn], steps)
 

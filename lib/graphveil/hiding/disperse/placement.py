@@ -1,6 +1,6 @@
 """Where each member should go: one by one while the rest, the core, join one host together; or block by block.
 
-The surrogate is modularity. A member stays with a host when the host's pull outweighs its edges to the core. A core
+The surrogate is modularity. A member stays with a host when the host's affinity outweighs its edges to the core. A core
 or a block merges with a host once the edges between them pass the number expected by chance, which is far cheaper
 than moving each of its members.
 """
@@ -17,6 +17,11 @@ from graphveil.hiding.group import Group
 
 _MARGIN = 1  # Edges by which a leaver's host should beat the core.
 _OVERSHOOT = 1.1  # A merger's edges, as a multiple of those expected by chance.
+_NO_CORE_DISCOUNT = 0.8  # The share of their cost that the moves take when all leave, with no core to fall back into.
+_CORE_PENALTY = 0.01  # Breaks ties in favour of a smaller core.
+_LEAST_MERGER = 0.1  # Edits. Above zero, so that spare ones have somewhere to go.
+_REUSE_PENALTY = 0.3  # For a block that joins a host which has one already.
+_CROWDING_POWER = 0.7  # How much more a guest crowds a small host.
 
 
 class Placement(NamedTuple):
@@ -28,79 +33,96 @@ class Placement(NamedTuple):
     need: NDArray[np.float64]  # The edits that each one's move takes; in the core, its part of the merger.
 
 
-def peel(
+def place_one_by_one(
     group: Group,
     hosts: Hosts,
     deletions: int,
     additions: int,
-    worth: float = 0.3,
-    thrift: float = 1,
+    crowd_weight: float = 0.3,
+    price_share: float = 1,
     merge: bool = True,
-    whole: bool = True,
+    all_may_leave: bool = True,
 ) -> Placement:
-    """Of the placements that the edits can pay for, the one with the least predicted exposure.
+    """The cheapest members leave singly, and the core joins one host: the affordable choice of least exposure.
 
     Args:
-        worth: the exposure that a crowd of all other nodes is worth.
-        thrift: the share of its move's price that a leaver gets. For a GNN, feature rows can do the rest.
+        crowd_weight: the exposure that a crowd of all other nodes is worth.
+        price_share: the share of its move's price that a leaver gets. For a GNN, feature rows can do the rest.
         merge: whether the core may have edits for a merger, or only spare ones.
-        whole: whether a narrow win is enough if all can leave, since no core is left to fall back into.
+        all_may_leave: whether a narrow win is enough if all can leave, since no core is left to fall back into.
     """
-    size, degrees = len(group.members), group.graph.degrees[group.members]
+    size, n_hosts = len(group.members), len(hosts.sizes)
+    degrees = group.graph.degrees[group.members]
     order, host, cost = _departures(hosts, free=additions > 0)
 
-    # From here on, each row is a number of leavers, and each column a host for the core. The last column is none.
+    # In the tables below, each row is a number of leavers, and each column a host for the core. The last is no host.
     def in_core(values: NDArray) -> NDArray:
         return np.concatenate([values[order][::-1].cumsum(axis=0)[::-1], np.zeros_like(values[:1])])
 
-    core, spent = in_core(np.ones((size, 1))), np.append(0, thrift * (cost + _MARGIN).cumsum())[:, None]
-    spent[-1] = 0.8 * cost.sum() if whole else spent[-1]
-    chance = np.maximum(in_core(degrees)[:, None] - np.minimum(spent, deletions) / 2, 0) * hosts.shares
-    merger = _merger(chance, in_core(hosts.ties))
-    merger = np.hstack([merger, np.zeros_like(core)])
-    arrived = np.zeros((size + 1, len(hosts.sizes)))
-    arrived[np.arange(1, size + 1), host[order]] = 1
-    arrived = arrived.cumsum(axis=0)
+    core_size = in_core(np.ones((size, 1)))
+    spent = np.append(0, price_share * (cost + _MARGIN).cumsum())[:, None]
+    if all_may_leave:
+        spent[-1] = _NO_CORE_DISCOUNT * cost.sum()
+    core_volume = np.maximum(in_core(degrees)[:, None] - np.minimum(spent, deletions) / 2, 0)
+    merger = _merger(core_volume * hosts.shares, in_core(hosts.edge_counts))
+    merger = np.hstack([merger, np.zeros_like(core_size)])
 
-    merged = np.hstack([2 * (core + arrived) / (size + core + arrived + hosts.sizes), 2 * core / (size + core)])
-    exposure = np.maximum(merged, (2 * arrived / (size + arrived + hosts.sizes)).max(axis=1, keepdims=True))
-    crowd = ((arrived > 0) @ hosts.sizes / hosts.sizes.sum())[:, None]
-    affordable = (merger <= additions * merge) & (spent + merger <= deletions + additions)
-    best = np.where(affordable, exposure - worth * crowd + 0.01 * core / size, np.inf).argmin()
-    count, shelter = divmod(int(best), merger.shape[1])
+    arrivals = np.zeros((size + 1, n_hosts))
+    arrivals[np.arange(1, size + 1), host[order]] = 1
+    guests = arrivals.cumsum(axis=0)
+    core_in_host_f1 = 2 * (core_size + guests) / (size + core_size + guests + hosts.sizes)
+    core_alone_f1 = 2 * core_size / (size + core_size)
+    guests_f1 = (2 * guests / (size + guests + hosts.sizes)).max(axis=1, keepdims=True)
+    exposure = np.maximum(np.hstack([core_in_host_f1, core_alone_f1]), guests_f1)
+    crowd = ((guests > 0) @ hosts.sizes / hosts.sizes.sum())[:, None]
 
-    leaves, host = order.argsort() < count, host.copy()
-    host[~leaves] = shelter if shelter < len(hosts.sizes) else hosts.sizes.argmax()
-    # A leaver pays for its edges to the core. Two leavers share the cost of an edge, or in one host its benefit.
-    u, v = hosts.inside.nonzero()
-    owed = np.bincount(u, np.where(leaves[v], np.where(host[u] == host[v], -0.5, 0.5), 1), size)
-    need = thrift * (np.maximum(owed, hosts.pull.max(axis=1)) - hosts.pull[np.arange(size), host] + _MARGIN)
-    need[~leaves] = max(merger[count, shelter], 0.1) * (degrees[~leaves] + 1) / (degrees[~leaves] + 1).sum()
+    loss = exposure - crowd_weight * crowd + _CORE_PENALTY * core_size / size
+    affordable = (merger <= (additions if merge else 0)) & (spent + merger <= deletions + additions)
+    n_leavers, core_host = divmod(int(np.where(affordable, loss, np.inf).argmin()), n_hosts + 1)
+
+    leaves = order.argsort() < n_leavers
+    host = np.where(leaves, host, core_host if core_host < n_hosts else hosts.sizes.argmax())
+    need = price_share * _price_of_leaving(hosts, leaves, host)
+    core_degrees = degrees[~leaves] + 1
+    need[~leaves] = max(merger[n_leavers, core_host], _LEAST_MERGER) * core_degrees / core_degrees.sum()
     return Placement(order, leaves, host, need)
 
 
-def split(group: Group, hosts: Hosts, block: NDArray[np.integer]) -> Placement:
+def place_by_blocks(group: Group, hosts: Hosts, block: NDArray[np.integer]) -> Placement:
     """Each block of members joins a host, the largest block first: by preference a large, cheap and unused one."""
-    size, degrees = len(block), group.graph.degrees[group.members] + 1.0
+    size = len(block)
+    degrees = group.graph.degrees[group.members] + 1.0
     indicator = sparse.csr_array((np.ones(size), (block, np.arange(size))))
-    counts, volumes = indicator.sum(axis=1), indicator @ degrees
-    merger = _merger(volumes[:, None] * hosts.shares, indicator @ hosts.ties)
-    host, guests = np.empty(len(counts), np.int64), np.zeros(len(hosts.sizes))
-    for each in np.argsort(-counts, kind="stable"):
-        together = guests + counts[each]
-        host[each] = (
-            2 * together / (size + together + hosts.sizes) + merger[each] / volumes[each] + 0.3 * (guests > 0)
-        ).argmin()
-        guests[host[each]] += counts[each]
+    block_sizes = indicator.sum(axis=1)
+    volumes = indicator @ degrees
+    merger = _merger(volumes[:, None] * hosts.shares, indicator @ hosts.edge_counts)
+
+    host = np.empty(len(block_sizes), np.int64)
+    guests = np.zeros(len(hosts.sizes))
+    for each in np.argsort(-block_sizes, kind="stable"):
+        together = guests + block_sizes[each]
+        f1 = 2 * together / (size + together + hosts.sizes)
+        host[each] = (f1 + merger[each] / volumes[each] + _REUSE_PENALTY * (guests > 0)).argmin()
+        guests[host[each]] += block_sizes[each]
+
     u, v = hosts.inside.nonzero()
-    owed = np.bincount(u, host[block[u]] != host[block[v]], size) / 2
-    need = owed + merger[block, host[block]] * degrees / volumes[block]
-    return Placement(np.lexsort((block, counts[block])), np.ones(size, bool), host[block], need)
+    edges_to_cut = np.bincount(u, host[block[u]] != host[block[v]], size) / 2
+    need = edges_to_cut + merger[block, host[block]] * degrees / volumes[block]
+    return Placement(np.lexsort((block, block_sizes[block])), np.ones(size, bool), host[block], need)
 
 
-def _merger(chance: NDArray, ties: NDArray) -> NDArray:
+def _price_of_leaving(hosts: Hosts, leaves: NDArray[np.bool_], host: NDArray[np.int64]) -> NDArray[np.float64]:
+    """A leaver pays for its edges to the core. Two leavers share the cost of an edge, or in one host its benefit."""
+    u, v = hosts.inside.nonzero()
+    between_leavers = np.where(host[u] == host[v], -0.5, 0.5)
+    owed = np.bincount(u, np.where(leaves[v], between_leavers, 1), len(host))
+    strongest_rival = np.maximum(owed, hosts.affinity.max(axis=1))
+    return strongest_rival - hosts.affinity[np.arange(len(host)), host] + _MARGIN
+
+
+def _merger(chance: NDArray, present: NDArray) -> NDArray:
     """The additions that merge a set of members with a host, safely beyond the edges expected by chance."""
-    return np.ceil(np.maximum(_OVERSHOOT * chance + np.sqrt(chance) - ties, 0))
+    return np.ceil(np.maximum(_OVERSHOOT * chance + np.sqrt(chance) - present, 0))
 
 
 @lru_cache(maxsize=2)
@@ -109,21 +131,29 @@ def _departures(hosts: Hosts, free: bool) -> tuple[NDArray[np.int64], NDArray[np
 
     With a ``free`` choice, hosts that are large, and that have few guests for their size, are worth some extra edits.
     """
-    inside, pull, size = hosts.inside, hosts.pull.copy(), len(hosts.pull)
-    held = np.diff(inside.indptr).astype(float)
-    worth = free * max(held.mean() / 2, 1)
-    welcome = worth * np.sqrt(hosts.sizes / hosts.sizes.max())
-    crowding = worth * (hosts.sizes.mean() / hosts.sizes) ** 0.7
-    order, host, cost = np.empty(size, np.int64), np.empty(size, np.int64), np.empty(size)
-    price, guests = held - pull.max(axis=1), np.zeros(len(welcome))
+    affinity = hosts.affinity.copy()
+    size = len(affinity)
+    edges_to_core = np.diff(hosts.inside.indptr).astype(float)
+    extra_edits = max(edges_to_core.mean() / 2, 1) if free else 0.0
+    welcome = extra_edits * np.sqrt(hosts.sizes / hosts.sizes.max())
+    crowding = extra_edits * (hosts.sizes.mean() / hosts.sizes) ** _CROWDING_POWER
+
+    order = np.empty(size, np.int64)
+    host = np.empty(size, np.int64)
+    cost = np.empty(size)
+    price = edges_to_core - affinity.max(axis=1)
+    guests = np.zeros(len(hosts.sizes))
     for turn in range(size):
-        member = order[turn] = price.argmin()
-        choice = host[member] = (pull[member] + np.where(guests, -crowding * guests, welcome)).argmax()
-        cost[turn] = max(held[member], pull[member].max()) - pull[member, choice]
-        friends = neighbours(inside, member)
+        member = price.argmin()
+        choice = (affinity[member] + np.where(guests, -crowding * guests, welcome)).argmax()
+        order[turn] = member
+        host[member] = choice
+        cost[turn] = max(edges_to_core[member], affinity[member].max()) - affinity[member, choice]
+
+        friends = neighbours(hosts.inside, member)
         guests[choice] += 1
-        held[friends] -= 1
+        edges_to_core[friends] -= 1
         price[friends] -= 1
-        pull[friends, choice] += 1
+        affinity[friends, choice] += 1
         price[member] = np.inf
     return order, host, cost

@@ -2,6 +2,9 @@
 
 A graph convolution sees a node through its neighbours' rows. The guess gives a member to the host in whose direction
 that view points. It gives it to the group's own cluster if the view points with the other members', or nowhere much.
+
+The gradients are derived by hand, and the tests hold them to autograd, which on arrays this small would more than
+double the time of disperse.
 """
 
 from functools import lru_cache
@@ -26,7 +29,7 @@ COUNTING = 8  # The weight of flagged rows' number, beside how far they fall sho
 _DENSE_UP_TO = 512  # Members.
 
 
-class View:
+class Projection:
     """The features, centred and in few dimensions: first those in which the hosts and the group differ.
 
     Attributes:
@@ -39,7 +42,8 @@ class View:
     """
 
     def __init__(self, hosts: Hosts) -> None:
-        graph, features = hosts.graph, hosts.graph.need_features("a feature edit")
+        graph = hosts.graph
+        features = graph.need_features("a feature edit")
         means = np.vstack([hosts.centroids, features[hosts.members].mean(axis=0)]) - hosts.middle
         spanned = np.vstack([means, 1e-3 * (features[:DIMENSIONS] - hosts.middle)]) / hosts.unit
         self.basis = (np.linalg.svd(spanned, full_matrices=False)[2][:DIMENSIONS] / hosts.unit).T
@@ -55,12 +59,12 @@ class View:
 
 
 @lru_cache(maxsize=2)
-def view_of(hosts: Hosts) -> View:
-    return View(hosts)
+def projection_of(hosts: Hosts) -> Projection:
+    return Projection(hosts)
 
 
 class Surrogate:
-    """The guess for one set of edges, as a function of the ``chosen`` members' expected rows in the view.
+    """The guess for one set of edges, as a function of the ``chosen`` members' expected rows in the projection.
 
     Args:
         around: (members, n) the members' rows of the edited adjacency matrix.
@@ -69,19 +73,24 @@ class Surrogate:
     """
 
     def __init__(self, hosts: Hosts, around: sparse.csr_array, degrees: NDArray, chosen: NDArray, blur: float) -> None:
-        self.view, self.chosen, self.own = view_of(hosts), chosen, view_of(hosts).points[hosts.members]
+        self.projection = projection_of(hosts)
+        self.chosen = chosen
+        self.own = self.projection.points[hosts.members]
         weights = np.maximum(degrees, 1, dtype=np.float32) ** -0.5
         convolve = sparse.csr_array(around * weights * weights[hosts.members, None])
-        self.through, self.links = (matrix[:, hosts.members[chosen]] for matrix in (convolve, around))
-        self.fixed = convolve @ self.view.points - self.through @ self.own[chosen]
-        self.beside = around @ self.view.points - self.links @ self.own[chosen]
+        # What a member sees is a fixed part, plus a matrix times the chosen rows: convolved, and plainly summed.
+        self.through = convolve[:, hosts.members[chosen]]
+        self.links = around[:, hosts.members[chosen]]
+        self.fixed = convolve @ self.projection.points - self.through @ self.own[chosen]
+        self.beside = around @ self.projection.points - self.links @ self.own[chosen]
         self.blur = np.zeros((len(self.own), 1), np.float32)
         self.blur[chosen] = blur
         self.haze = self.links @ self.blur[chosen]
         if len(self.own) <= _DENSE_UP_TO:
-            self.through, self.links = self.through.toarray(), self.links.toarray()
+            self.through = self.through.toarray()
+            self.links = self.links.toarray()
         # After the hosts come two more classes: with the group, and nowhere.
-        self.axes = np.vstack([self.view.axes, np.zeros_like(self.own[:1].repeat(2, axis=0))])
+        self.axes = np.vstack([self.projection.axes, np.zeros_like(self.own[:1].repeat(2, axis=0))])
         self.shares = np.append(hosts.sizes / hosts.sizes.sum(), [0, 0]).astype(np.float32)
         larger = np.minimum(hosts.sizes / hosts.sizes.mean() - 1, 2)
         self.bias = np.append(-RELUCTANCE * larger, [0, NOWHERE]).astype(np.float32)
@@ -92,25 +101,30 @@ class Surrogate:
         The loss is minus the expected M2, plus the log of the sum of the classes' squared counts.
         """
         raw = self.fixed + self.through @ rows
-        length = _length(raw, (FAINT * self.view.length) ** 2)
+        length = _length(raw, (FAINT * self.projection.length) ** 2)
         seen = raw / length
         common = seen.mean(axis=0)
         self.axes[-2] = TOGETHER * unit(common)
         chance = np.exp(sharpness * (seen @ self.axes.T + self.bias))
         chance /= chance.sum(axis=1, keepdims=True)
-        counts, missed = chance.sum(axis=0), 1 - SURE * chance
+        counts = chance.sum(axis=0)
         counts[-2:] = counts[-2:].sum()
-        slope = 2 * CLUMPING * counts / (counts[:-1] @ counts[:-1]) - SURE * self.shares * missed.prod(axis=0) / missed
-        slope = (sharpness * chance * (slope - np.vecdot(slope, chance)[:, None])) @ self.axes
+        missed = 1 - SURE * chance
+        for_clumping = 2 * CLUMPING * counts / (counts[:-1] @ counts[:-1])
+        for_chance = for_clumping - SURE * self.shares * missed.prod(axis=0) / missed
+        for_logits = sharpness * chance * (for_chance - np.vecdot(for_chance, chance)[:, None])
+        slope = for_logits @ self.axes
         return float(np.linalg.norm(common)), self.through.T @ _before_scaling(slope, seen, length)
 
     def oddness(self, rows: Floats) -> tuple[float, Floats]:
         """The share of the members that would be flagged, and the gradient of a soft count and hinge for those."""
         self.own[self.chosen] = rows
         near = self.beside + self.links @ rows
-        span, reach = _length(self.own, self.blur), _length(near, self.haze)
-        own, near = self.own / span, near / reach
-        odd = expit((self.view.odd_below + MARGIN - np.vecdot(own, near)[:, None]) / SOFTNESS)
+        span = _length(self.own, self.blur)
+        reach = _length(near, self.haze)
+        own = self.own / span
+        near = near / reach
+        odd = expit((self.projection.odd_below + MARGIN - np.vecdot(own, near)[:, None]) / SOFTNESS)
         slope = -odd * (1 + COUNTING * (1 - odd)) / len(odd)
         through_others = self.links.T @ _before_scaling(slope * own, near, reach)
         return float(odd.mean()), _before_scaling(slope * near, own, span)[self.chosen] + through_others

@@ -9,12 +9,11 @@ from torch.nn.functional import normalize, softplus
 import graphveil as gv
 from graphveil.detection.classical import leiden
 from graphveil.exposure.findings import Clusters
-from graphveil.hiding.disperse import disguise, steering, surrogate
+from graphveil.hiding.disperse import descent, disguise, surrogate
 from graphveil.hiding.disperse.hosts import hosts_of
-from graphveil.hiding.disperse.placement import peel
-from graphveil.hiding.disperse.rehearsal import Scheme
-from graphveil.hiding.disperse.rewiring import cuts, links, quotas
-from graphveil.hiding.disperse.stage import Stage
+from graphveil.hiding.disperse.placement import place_one_by_one
+from graphveil.hiding.disperse.recovery import EditedGraph
+from graphveil.hiding.disperse.rewiring import Rewiring, cuts, links, quotas
 from graphveil.hiding.group import group_of
 
 
@@ -26,7 +25,7 @@ def test_the_surrogates_gradients_are_those_of_its_losses(monkeypatch, dense_up_
     ours = surrogate.Surrogate(hosts, graph.to_scipy()[:25], graph.degrees, chosen, blur)
     start = np.random.default_rng(0).normal(size=(len(chosen), 16)).astype(np.float32)
 
-    view, rows = ours.view, torch.tensor(start, requires_grad=True)
+    view, rows = ours.projection, torch.tensor(start, requires_grad=True)
     points = torch.tensor(view.points).index_put((torch.tensor(chosen),), rows)
     adjacency = torch.tensor(graph.to_scipy().toarray())
     scale = adjacency.sum(dim=1, keepdim=True) ** -0.5
@@ -57,12 +56,12 @@ def test_leiden_finds_on_the_stand_in_what_it_finds_on_the_graph():
     for label in graph.labels[:8]:
         group = group_of(graph, graph.members(label))
         hosts, count = hosts_of(group), len(group.inside) // 4
-        placement = peel(group, hosts, count, count)
+        placement = place_one_by_one(group, hosts, count, count)
         cut = cuts(group, placement, count, random)
         quota = quotas(group, hosts, placement, cut, count)
-        edits = Scheme(placement, cut, links(group, hosts, placement, quota, cut, random)).flips(group.members)
+        edits = Rewiring(placement, cut, links(group, hosts, placement, quota, cut, random)).flips(group.members)
         real = Clusters(leiden(graph.apply(edits).to_igraph(), 0)).recovery(group.members)
-        gaps.append(abs(real - Stage.shrunk(hosts, placement, cut, quota).by_leiden(range(1))))
+        gaps.append(abs(real - EditedGraph.quotient(hosts, placement, cut, quota).leiden_f1(range(1))))
     assert np.mean(gaps) < 0.06
 
 
@@ -76,7 +75,9 @@ def test_steered_rows_scatter_a_group_for_dmon_further_than_rows_from_its_new_ho
         return np.mean([Clusters(labels).recovery(target) for labels, target in zip(found, targets, strict=True)])
 
     steered = recovery()
-    monkeypatch.setattr(disguise, "steer", lambda *args: steering.Course(args[4], np.zeros((len(args[4]), 32))))
+    monkeypatch.setattr(
+        disguise, "optimise_rows", lambda *args: descent.RowTargets(args[4], np.zeros((len(args[4]), 32)))
+    )
     assert steered < recovery() - 0.1
 
 
