@@ -1,13 +1,18 @@
 import numpy as np
 import pandas as pd
 import pytest
+from projects import definitions
 
-from graphveil.report.chapter import recorded_run
-from graphveil.report.chapters import paper_claims
-from graphveil.report.chapters.claims import Verdict, about, always, between
+from graphveil.report.notebook import recorded_run
+from graphveil.report.verdicts import Claim, Verdict, about, always, between, untested, verdict_tables
 from graphveil.studies.structure import StructurePlan, StructureRun
 
 HOLDS, IN_PART, FAILS, UNTESTED = Verdict
+
+
+@pytest.fixture(scope="module")
+def chapter():
+    return definitions("replication")
 
 
 def draws(value, spread=0.0):
@@ -42,9 +47,9 @@ def test_a_direction(negatives, spread, verdict):
     assert always(pd.DataFrame(rows)).verdict == verdict
 
 
-def test_verdicts_follow_the_data_and_need_their_settings():
+def test_verdicts_follow_the_data_and_need_their_settings(chapter):
     def verdicts(summary):
-        return {claim.statement: claim.finding.verdict for claim in paper_claims.dice_claims(summary)}
+        return {claim.statement: claim.finding.verdict for claim in chapter.dice_claims(summary)}
 
     summary = recorded_run("dice_study").summary.query("min_community == 60 and budget in (0, 0.5, 1)")
     budget, peak = "More budget raises both scores", "The μ where M2's slope peaks"
@@ -53,6 +58,25 @@ def test_verdicts_follow_the_data_and_need_their_settings():
     for mu, verdict in ((0.3, HOLDS), (0.1, FAILS)):
         assert verdicts(summary.assign(m2=summary["budget"] * (summary["mu"] == mu)))[peak] == verdict
     assert verdicts(summary.query("mu < 0.3"))[peak] == UNTESTED
+
+
+def test_table_4_cannot_hold_with_an_entry_unmeasured(chapter):
+    measured = chapter.TABLE_4.reset_index(names="network")
+    assert chapter.table_4(measured).verdict == HOLDS
+    assert chapter.table_4(measured.assign(edges=measured["edges"] * 2)).verdict == FAILS
+    gap = chapter.table_4(measured.replace(165, np.nan))
+    assert (gap.verdict, gap.reason) == (IN_PART, "1 of its 18 entries went unmeasured.")
+
+
+def test_the_table_puts_failures_first_with_a_reason_and_a_link():
+    findings = {"Good": about(1, draws(1)), "Open": untested("No data."), "Bad | worse": about(1, draws(3))}
+    claims = [Claim("§1", text, "1", finding, evidence="fig-x", why="Noise.") for text, finding in findings.items()]
+    rows = [line for line in verdict_tables(claims).data.splitlines() if "§1" in line]
+    assert rows == [
+        r"| Bad \| worse (§1). *Ours is 200% higher. Noise.* See our {numref}`fig-x`. | 1 | 3.00 |",
+        "| Open (§1). *No data. Noise.* See our {numref}`fig-x`. | 1 | none |",
+        "| Good (§1). See our {numref}`fig-x`. | 1 | 1.00 |",
+    ]
 
 
 def test_structure_measures_on_a_community_that_loses_all_its_edges(tmp_path):

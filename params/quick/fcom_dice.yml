@@ -1,8 +1,8 @@
-mu: [0.01, 0.1, 0.3, 0.5]
+mu: [0.1, 0.3, 0.5]
 sigma_c: [0.01, 1, 5]
 min_community: [10]
-n_targets: 5
+n_targets: 3
 methods: [dice, fcom_dice]
 p: [0.5]
-budgets: [0, 0.05, 0.2, 0.5, 1]
+budgets: [0, 0.2, 1]
 repeats: 1

@@ -1,6 +1,6 @@
 networks: [wiki, facebook, bitcoin]
-sigma_c: [1, original]
+sigma_c: [1]
 n_targets: 2
 methods: [dice, fcom_dice]
-budgets: [0, 0.2, 1]
+budgets: [0, 1]
 repeats: 1

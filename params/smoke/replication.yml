@@ -6,3 +6,4 @@ p: [0.5]
 budgets: [0, 1]
 repeats: 1
 detector: {steps: 5}
+networks: [karate]

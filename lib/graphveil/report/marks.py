@@ -14,7 +14,7 @@ from graphveil.report.words import SYMBOLS, interval, level, name, number
 
 # Both ramps stay pale enough for black text.
 _RISING = ["#fffbe6", "#c7e9b4", "#7fcdbb", "#41a6d4"]
-_DIVERGING = ["#e9803a", "#fdd9b0", "#ffffff", "#bcdcee", "#4f9fd3"]
+_DIVERGING = ["#e9803a", "#ffffff", "#4f9fd3"]
 _ROW_HEIGHT = 30
 _DOT_HEIGHT = 13
 _MANY_POINTS = 12  # On one curve; more than these are drawn small.
@@ -66,7 +66,7 @@ def heatmaps(
     Args:
         title: of the colour key.
         signed: a loss is possible, so 0 is white, gains are blue and losses orange.
-        log: colour by the logarithm, for ratios that span orders of magnitude.
+        log: the values are relative gains that span orders of magnitude, so colour by the logarithm.
     """
     channels = _channels(chart)
     base = _with_tooltip(chart, style)
@@ -78,12 +78,14 @@ def heatmaps(
         legend: dict[str, Any] = {"orient": "bottom", "gradientLength": 220, "tickCount": 4}
         if style.endswith("%"):
             legend["format"] = ",.0%"
-        if signed:
-            reach = float(rows["value"].abs().fillna(0).max()) or 1
-            scale |= {"range": _DIVERGING, "domain": [-reach, reach]}
+        reach = float(rows["value"].abs().fillna(0).max()) or 1
         if log:
-            scale |= {"type": "symlog", "constant": 0.1}  # Linear within 10% of zero.
-            legend["values"] = [-10, -1, 0, 1, 10]
+            reach = max(reach, 1)
+            # A ratio cannot lose more than everything. Within 10% of zero the scale is linear.
+            scale |= {"range": _DIVERGING, "domain": [-1, 0, reach], "type": "symlog", "constant": 0.1}
+            legend["values"] = [tick for tick in (-1, 0, 1, 10) if tick <= reach]
+        elif signed:
+            scale |= {"range": _DIVERGING, "domain": [-reach, 0, reach]}
         grid = base.transform_filter(alt.FieldEqualPredicate(field=panel, equal=key))
         cells = grid.mark_rect().encode(alt.Color("value:Q", title=title).scale(**scale).legend(**legend))
         texts = grid.mark_text(fontSize=11, color="black").encode(text="text:N")

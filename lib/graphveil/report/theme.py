@@ -22,6 +22,7 @@ METHOD_COLOURS = {
     "fcom_edges": "#44aa99",
     "fcom_features": "#ddb310",
     "renumbered": "#aa4499",
+    "random_hosts": "#661100",
     "none": "#8a8f94",
 }
 OTHER_COLOURS = ["#332288", "#44aa99", "#cc6677", "#999933", "#88ccee", "#aa4499", "#117733", "#ddcc77"]
@@ -78,6 +79,8 @@ def styled(chart: Any) -> dict[str, Any]:
     for panel in _panels(spec):
         panel.setdefault("width", PANEL_WIDTH)
         panel.setdefault("height", PANEL_HEIGHT)
+    if "facet" in spec:  # Each panel keeps its x axis, wherever the panels wrap.
+        spec.setdefault("resolve", {}).setdefault("axis", {"x": "independent"})
     return spec | {"config": _CONFIG}
 
 
@@ -93,8 +96,8 @@ def _describe(channel: str, definition: dict[str, Any], values: pd.Series) -> No
     field = definition["field"]
     kind = _GUIDES.get(channel)
     discrete = kind == "header" or definition.get("type") != "quantitative"
-    is_text = not pd.api.types.is_numeric_dtype(values.infer_objects())
     levels = values.dropna().unique().tolist()
+    is_text = any(isinstance(level, str) for level in levels)
     if discrete and is_text:
         definition.setdefault("sort", levels)  # The table's order, not the alphabet's.
     if field == "method" and channel in ("color", "fill", "stroke"):

@@ -10,7 +10,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 import pandas as pd
-from IPython.display import display
+from IPython.display import Markdown, display
 
 from graphveil.report.statistics import estimate
 from graphveil.report.views import markdown_table, plain
@@ -94,10 +94,10 @@ def always(differences: pd.DataFrame) -> Finding:
     ours = estimate(differences)
     agreeing = (ours["value"] > 0).sum()
     clearly_against = (ours["high"] < 0).sum()
-    text = f"{agreeing} of {len(ours)} comparisons"
+    text = f"{agreeing:,} of {len(ours):,} agree"
     if agreeing >= NEARLY_ALL * len(ours) and not clearly_against:
         return Finding(Verdict.HOLDS, text)
-    reason = f"Of the {len(ours) - agreeing} that disagree, {clearly_against or 'none'} clearly so."
+    reason = f"Pointing the other way: {len(ours) - agreeing}, {clearly_against or 'none'} beyond the interval."
     if agreeing > len(ours) / 2:
         return Finding(Verdict.IN_PART, text, reason)
     if clearly_against:
@@ -113,7 +113,11 @@ def tally(claims: Sequence[Claim]) -> str:
 
 
 def show_verdicts(claims: Sequence[Claim]) -> None:
-    """Display a table for each verdict, failures first. Each row links to its evidence and gives its reason."""
+    display(verdict_tables(claims))
+
+
+def verdict_tables(claims: Sequence[Claim]) -> Markdown:
+    """A table for each verdict, failures first. Each row links to its evidence and gives its reason."""
     groups = []
     for verdict, style in _GROUPS.items():
         rows = [
@@ -124,7 +128,7 @@ def show_verdicts(claims: Sequence[Claim]) -> None:
         if rows:
             heading = f"**{verdict.capitalize()}: {len(rows)} of {len(claims)}**"
             groups += [f'<div class="gv-verdicts {style}">', heading, markdown_table(pd.DataFrame(rows)), "</div>"]
-    display({"text/markdown": "\n\n".join(groups), "text/plain": tally(claims)}, raw=True)
+    return Markdown("\n\n".join(groups))
 
 
 def _claim_cell(claim: Claim) -> str:

@@ -1,8 +1,7 @@
 """A chart or table as notebook output, with a view for each run and the numbers behind it to download.
 
-One output has three forms. The HTML holds each chart's Vega-Lite specification, which ``_static/graphveil.js``
-brings to life on the site, and a drawing of the first view for Jupyter. For print, the first view is also there as a
-PNG image or a Markdown table, labelled with its run.
+A chart carries its Vega-Lite specification, which ``_static/graphveil.js`` brings to life on the site. The first
+view also holds a drawing, for Jupyter and for readers without JavaScript.
 """
 
 import base64
@@ -23,7 +22,6 @@ from graphveil.report.words import MISSING
 VEGA_LITE = ".".join(alt.VEGALITE_VERSION.split(".")[:2])
 RECORDED = "Recorded run"  # How the label of a recorded run's view starts.
 _DRAWING_AIDS = ("about", "estimate", "text", "offset")
-_PRINT_SCALE = 2  # Pixels of the PNG for each of the chart's.
 
 
 def show(name: str, views: Mapping[str, Any], title: str = "") -> None:
@@ -31,7 +29,6 @@ def show(name: str, views: Mapping[str, Any], title: str = "") -> None:
 
     ``name`` starts the downloads' file names.
     """
-    bundle = {"text/plain": title or name}
     parts = [f'<p class="gv-title">{escape(title)}</p>'] if title else []
     for label, content in views.items():
         is_first = label == next(iter(views))
@@ -39,26 +36,22 @@ def show(name: str, views: Mapping[str, Any], title: str = "") -> None:
         file = f"{name}-{run}.csv" if len(views) > 1 else f"{name}.csv"
         if isinstance(content, str):
             body = f"<p>{escape(content)}</p>"
-            in_print = {"text/markdown": _paragraphs(title, label, plain(content))}
         elif isinstance(content, pd.DataFrame):
             body = _html_table(content) + _download(file, content)
-            in_print = {"text/markdown": _paragraphs(title, label, markdown_table(content.map(plain)))}
         else:
-            body, in_print = _chart(content, name, label, draw=is_first)
+            body = _chart(content, name, draw=is_first)
             if isinstance(content.data, pd.DataFrame):
                 body += _download(file, content.data)
-        if is_first:
-            bundle |= in_print
         attributes = f' data-run="{run}"' if len(views) > 1 else ""
         attributes += "" if is_first else " hidden"
         heading = f'<p class="gv-label">{escape(label)}</p>' if label else ""
         parts.append(f'<div class="gv-view"{attributes}>{heading}{body}</div>')
-    display(bundle | {"text/html": f'<div class="gv-views">{"".join(parts)}</div>'}, raw=True)
+    display({"text/html": f'<div class="gv-views">{"".join(parts)}</div>', "text/plain": title or name}, raw=True)
 
 
 def note(text: str, warning: bool = False) -> None:
     html = f'<div class="admonition {"warning" if warning else "note"} gv-note"><p>{escape(text)}</p></div>'
-    display({"text/html": html, "text/markdown": f"*{plain(text)}*", "text/plain": text}, raw=True)
+    display({"text/html": html, "text/plain": text}, raw=True)
 
 
 def plain(value: object) -> str:
@@ -73,29 +66,21 @@ def markdown_table(table: pd.DataFrame) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 
-def _paragraphs(title: str, label: str, body: str) -> str:
-    return "\n\n".join(part for part in (title and f"**{plain(title)}**", label and f"*{plain(label)}*", body) if part)
-
-
 def _html_table(table: pd.DataFrame) -> str:
     html = table.to_html(index=False, border=0, justify="left", na_rep=MISSING)
     html = html.replace('class="dataframe"', 'class="table"')
     return f'<div class="gv-table" tabindex="0">{html}</div>'
 
 
-def _chart(chart: Any, name: str, label: str, draw: bool) -> tuple[str, dict[str, str]]:
-    """The chart's HTML, and its form for print."""
+def _chart(chart: Any, name: str, draw: bool) -> str:
     # Four digits are finer than a pixel, and make the page half as heavy.
     spec = json.loads(json.dumps(styled(chart)), parse_float=lambda text: float(f"{float(text):.4g}"))
     attribute = escape(json.dumps(spec, separators=(",", ":")), quote=False).replace("'", "&#39;")
     image = ""
-    in_print = {}
     if draw:
-        stamp = {"text": label, "orient": "bottom", "anchor": "end", "fontSize": 11, "fontWeight": "normal"}
-        svg = vl_convert.vegalite_to_svg({"title": stamp} | spec, vl_version=VEGA_LITE)
+        svg = vl_convert.vegalite_to_svg(spec, vl_version=VEGA_LITE)
         image = f'<img alt="{escape(name.replace("_", " "))}" src="data:image/svg+xml;base64,{_base64(svg.encode())}">'
-        in_print = {"image/png": _base64(vl_convert.svg_to_png(svg, scale=_PRINT_SCALE))}
-    return f"<div class=\"gv-chart\" data-spec='{attribute}'>{image}</div>", in_print
+    return f"<div class=\"gv-chart\" data-spec='{attribute}'>{image}</div>"
 
 
 def _download(file: str, table: pd.DataFrame) -> str:

@@ -1,6 +1,7 @@
 """What the reader sees in place of column names, and numbers as text."""
 
 import math
+import re
 from collections.abc import Iterable
 
 import pandas as pd
@@ -44,6 +45,7 @@ NAMES = {
     "f1": "F1",
     "safeness": "Safeness",
     "modularity": "Modularity",
+    "random_hosts": "FCom-DICE, random hosts",
     "none": "No edits",
     "exposure": "Exposure",
     "chance": "Chance",
@@ -130,7 +132,11 @@ def level(value: object) -> str:
 
 
 def number(value: float, style: str = ".3f") -> str:
-    return format(value, style).replace("-", "−") if math.isfinite(value) else MISSING
+    """A number with a real minus sign, and with none where it rounds to zero."""
+    if not math.isfinite(value):
+        return MISSING
+    text = format(value, style)
+    return text.replace("-", "−") if re.search("[1-9]", text) else text.replace("-", "")
 
 
 def interval(row: pd.Series | pd.DataFrame, style: str = ".3f") -> str:

@@ -9,7 +9,7 @@ from graphveil.detection import DETECTORS
 from graphveil.report import charts, views
 from graphveil.report import statistics as stats
 from graphveil.report.chapter import Chapter, Source, recorded_run, results_of
-from graphveil.report.chapters.real_networks import available
+from graphveil.report.notebook import at_hand
 from graphveil.report.words import MISSING, interval, listed, name, number
 from graphveil.studies.exposure import ExposurePlan
 from graphveil.studies.limits import STANDARD, VARIANTS
@@ -22,7 +22,7 @@ _DISAGREES_FROM = 0.1  # The mean gap in exposure between two runs of the same t
 def run(plan: ExposurePlan) -> Chapter:
     """Run the plan on the networks that are at hand, and say how it compares with the recorded run."""
     if plan.networks:
-        plan = plan.but(networks=available(plan.sweep()).networks)
+        plan = plan.but(networks=at_hand(plan.networks))
     build, past = results_of(plan.model_dump()), recorded_run("exposure").summary
     numeric = dict.fromkeys(("mu", "sigma_c", "min_community", "graph_seed"), float)
     shared = build.astype(numeric).merge(past.astype(numeric), on=_TRIAL)
