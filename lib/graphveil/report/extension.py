@@ -77,7 +77,7 @@ def _profile(params: Path) -> dict[str, dict[str, Any]]:
 
 def _named_files(parameters: dict[str, dict[str, Any]]) -> list[Path]:
     """The user's own files that any chapter's parameters name."""
-    names = []
+    names: list[object] = []
     for values in parameters.values():
         for key in ("edges", "nodes", "members"):
             value = values.get(key) or []
