@@ -27,9 +27,9 @@ bench: .venv/installed
 	$(BIN)/python -m benchmarks $(SUITES)
 
 gpu: .venv/installed
-	$(BIN)/python -c "import torch; assert torch.cuda.is_available(), 'PyTorch sees no GPU'"
+	$(BIN)/python -c "import torch; assert torch.accelerator.is_available(), 'PyTorch sees no GPU'"
 	$(BIN)/pytest -m gpu
-	$(BIN)/python -m benchmarks lfr real
+	$(BIN)/python -m benchmarks lfr real audit dask poster
 
 # Stored trials and downloaded data stay.
 clean:

@@ -9,6 +9,9 @@ from graphveil.runs.recorded import hardware
 MODULES = {
     "lfr": "trials",
     "real": "trials",
+    "audit": "gpu",
+    "dask": "gpu",
+    "poster": "gpu",
     "scale": "scale",
     "flip": "stealth",
     "attack_memory": "stealth",

@@ -26,7 +26,7 @@ def _seconds(work: Callable[[], Any]) -> tuple[float, float]:
     return time.perf_counter() - wall, time.process_time() - cpu
 
 
-def _generated(n: int, degree: float, classes: int, dimensions: int) -> gv.Task:
+def generated_task(n: int, degree: float, classes: int, dimensions: int) -> gv.Task:
     size = n // classes
     shape = {"min_community": size * 3 // 4, "max_community": size * 5 // 4, "max_degree": 40}
     return gv.Task.split(
@@ -60,7 +60,7 @@ def attack_memory() -> Iterator[dict[str, Any]]:
 
 
 def _attack_once(n: int, labelled: int, flips: int) -> dict[str, Any]:
-    task = _generated(n, 4.5, 3, 500)
+    task = generated_task(n, 4.5, 3, 500)
     train = np.random.default_rng(0).choice(task.train, labelled, replace=False)
     cpu = _seconds(partial(gv.metattack, task.graph, task.classes, train, flips))[1]
     size = {"nodes": n, "edges": task.graph.n_edges, "labelled": str(labelled), "flips": str(flips)}
@@ -70,7 +70,7 @@ def _attack_once(n: int, labelled: int, flips: int) -> dict[str, Any]:
 def edge_trial() -> Iterator[dict[str, Any]]:
     """Adding or removing one random edge and getting a frozen GCN's new predictions, in CPU microseconds."""
     tasks = dict(zip(["Cora"], _cora(), strict=False))
-    tasks |= {f"LFR, {n:,} nodes": _generated(n, 4, 7, 32) for n in (2000, 50_000)}
+    tasks |= {f"LFR, {n:,} nodes": generated_task(n, 4, 7, 32) for n in (2000, 50_000)}
     for name, task in tasks.items():
         victim, graph = gv.Victim(task, epochs=5), task.graph
         pairs = list(itertools.islice(grouped_pairs(graph, np.zeros(graph.n_nodes), np.random.default_rng(0)), 5000))

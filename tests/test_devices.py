@@ -82,6 +82,14 @@ def test_a_failed_backend_hands_over_once_and_the_trials_say_so(tried, tmp_path)
     assert tried == ["cuda", "cuda-torch", "cuda-torch"]
 
 
+def test_a_successor_gets_batches_of_its_own_size(tried, triangles, monkeypatch):
+    monkeypatch.setitem(batches._MAX_BATCH, "cuda-torch", 2)
+    with pytest.warns(UserWarning, match="cuda failed"):
+        outcome = batches.fit_batch(gv.DMoN(2, steps=1), triangles, [gv.Edits()] * 3, np.arange(3))
+    assert tried == ["cuda", "cuda-torch", "cuda-torch"]
+    assert outcome.devices == ["cuda-torch"] * 3
+
+
 def test_bad_input_is_not_blamed_on_a_backend(tried, triangles):
     model, misfit = gv.DMoN(2, steps=2), gv.Edits(np.array([[0, 1]]), np.array([True]))
     with pytest.raises(ValueError, match="do not fit this graph"):

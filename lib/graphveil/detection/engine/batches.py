@@ -65,10 +65,14 @@ def fit_batch(model: GnnSettings, graph: Graph, edits: Sequence[Edits], seeds: N
     """
     if model.rescale:
         graph, edits = rescaled(graph, edits)
-    backends, failures = candidates(model), {}
+    backends = candidates(model)
+    failures: dict[str, str] = {}
     for backend in backends:
+        # The batch was sized for the first backend, and may be far too large for a successor.
+        size = batch_size(model, graph, backend) if failures else len(edits)
+        parts = [slice(first, first + size) for first in range(0, len(edits), size)]
         try:
-            outcome = _within_memory(backend, model, graph, edits, seeds)
+            outcome = _joined([_within_memory(backend, model, graph, edits[part], seeds[part]) for part in parts])
             break
         except Exception as error:  # Compilers, drivers and PyTorch each have their own kinds.
             if backend == backends[-1]:
