@@ -1,5 +1,6 @@
 """Each public function on a small and a large graph, beside its peer where it has one."""
 
+import time
 import timeit
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -16,7 +17,7 @@ from graphveil.measures.descriptors import _node_centralities
 
 
 def functions() -> Iterator[dict[str, Any]]:
-    """The best of a few calls. Caches are cleared, or the call is on a fresh graph."""
+    """The least CPU time of a few calls. Caches are cleared, or the call is on a fresh graph."""
     yield _row("paper_lfr", 1000, lambda: (paper._structure.cache_clear(), gv.paper_lfr(mu=0.2)))
     for n in (500, 50_000):
         yield from _on_graph(n, small=n <= 1000)
@@ -26,6 +27,7 @@ def functions() -> Iterator[dict[str, Any]]:
 
 def _on_graph(n: int, small: bool) -> Iterator[dict[str, Any]]:
     graph = gv.lfr(n=n, mu=0.2, average_degree=16, seed=1)
+    gv.DMoN(2, steps=1).detect(graph)  # Import and compile.
     k, plain = len(graph.labels), graph.with_features(None).to_networkx()
     target, labels = graph.members(k - 1), np.random.default_rng(0).integers(k, size=n)
     edits, parts = (
@@ -94,5 +96,7 @@ def _row(name: str, n: int, ours: Callable, peer_name: str = "", peer: Callable 
 
 
 def _milliseconds(call: Callable) -> float:
-    first = timeit.timeit(call, number=1)
-    return 1000 * min([first, *timeit.repeat(call, number=1, repeat=min(int(4 / first), 20))])
+    timer = timeit.Timer(call, timer=time.process_time)
+    first = timer.timeit(number=1)
+    more = min(int(2 / max(first, 1e-3)), 20)  # As many as fit in two seconds.
+    return 1000 * min([first, *timer.repeat(more, number=1)])

@@ -19,7 +19,8 @@ from numba.extending import models, overload, register_model
 
 def chosen_width() -> int:
     """The float32 numbers in a register: 16 with AVX-512, and otherwise 8. ``GRAPHVEIL_LANES`` overrides it."""
-    features = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
+    target = config.CPU_FEATURES  # type: ignore[attr-defined]
+    features = get_host_cpu_features() if target is None else target
     width = os.environ.get("GRAPHVEIL_LANES") or ("16" if "+avx512f" in features.split(",") else "8")
     if width not in ("8", "16"):
         raise ValueError(f"GRAPHVEIL_LANES must be 8 or 16, not {width!r}")
