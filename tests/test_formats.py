@@ -2,7 +2,6 @@
 
 import bz2
 import gzip
-import inspect
 import io
 import json
 import lzma
@@ -311,10 +310,7 @@ def test_every_method_and_the_audit_take_the_right_people_when_ids_count_from_on
     nodes = pd.DataFrame(plain.features, index=range(1, 61), columns=["a", "b"]).assign(community=plain.communities)
     graph, members = gv.read(edges, nodes), plain.members(0)
     for method in METHODS.values():
-        options = {} if "decoys" in inspect.signature(method.function).parameters else {"budget": 0.5}
-        ours, theirs = (
-            method.function(*each, seed=0, **options) for each in ((graph, graph.nodes(members + 1)), (plain, members))
-        )
-        assert ours.pairs.tolist() == theirs.pairs.tolist()
+        ours = method(graph, graph.nodes(members + 1), 0.5, seed=0)
+        assert ours.pairs.tolist() == method(plain, members, 0.5, seed=0).pairs.tolist()
     result = gv.audit(edges, members + 1, gv.redraw(plain, members, seed=0), nodes=nodes, repeats=1, restarts=1)
     assert result.risk.index.tolist() == members.tolist()

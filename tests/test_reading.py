@@ -147,8 +147,9 @@ def test_a_first_edge_0_1_stays_an_edge_and_a_doubt_about_it_is_said(file):
 
 
 def test_a_row_that_is_set_aside_is_named(file):
-    with pytest.warns(UserWarning, match="the row 'a, b' is read as a title"):
-        gv.read(file("a,b\nu,v\nc,d\n"))
+    with pytest.warns(UserWarning, match="the row 'Ann, Bo' is read as a title"):
+        gv.read(file("Ann,Bo\nfrom,to\nCy,Di\n"))
+    assert gv.read(file("n7,n8\nn1,n2\nn3,n7\n")).n_edges == 3
     assert gv.read(file("a,b\nu,v\nc,d\n"), header=False).n_edges == 3
     with pytest.warns(UserWarning, match="'person, friend', is read as a header"):
         assert (
@@ -166,9 +167,11 @@ def test_a_row_that_is_set_aside_is_named(file):
         ("who,whom,from,to\na,b,2001,2002\nb,c,2001,2003\nc,d,2004,2005\nd,a,2004,2006\n", (1, 2), 4),
         ("5,5,6,7\n6,7,7,8\n", None, 0),
         ("1,0,1\n0,1,1\n1,1,0\n1,0,0\n0,0,1\n", None, 0),
+        (",x,y,z\nx,0,2,3\ny,2,0,2\nz,3,2,0\nTotal,5,4,5\n", None, 0),
+        ("0,1.5,1\n1.5,0,1\n1,1,0\n0,0,1\n2,1,0\n", None, 0),
         (",ball,fair,wake\nx,1,0,1\ny,0,1,1\n", None, 0),
     ],
-    ids=["times", "a time like an id", "relations", "days", "years", "edges in columns", "incidence", "labelled"],
+    ids=lambda value: value[:12] if isinstance(value, str) else "",
 )
 def test_ends_that_are_in_doubt_stop_the_reading(file, text, ends, edges):
     with pytest.raises(ValueError, match=r"not clear that .* name the nodes, since .*--ends"):
@@ -233,6 +236,9 @@ def test_any_ids_survive_writing_and_reading(tmp_path_factory, ids):
         ("a.txt", "nodedef>name VARCHAR\nx\ny\n", "GDF"),
         ("a.txt", "// made by hand\ndigraph G {\na -> b\n}", "Graphviz"),
         ("a.txt", "c a graph\np edge 3 2\ne 1 2\ne 2 3\n", "DIMACS"),
+        ("a.txt", "1 Ann\n2 Bo\n#\n1 2\n", "Trivial Graph Format"),
+        ("a.txt", "4 3\n1 2\n2 3\n3 4\n", "count the nodes and the edges"),
+        ("a.txt", "4 4\n2 3 4\n1\n1 4\n1 3\n", "adjacency list"),
         ("a.sif", "x likes y\n", "Cytoscape SIF"),
         ("a.json", '{"elements": []}', "node-link"),
         ("a.gml", "graph [ node [ id 1 ] node [ id", "cut off"),

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from graphveil.graph import Graph
 from graphveil.io.formats import naming, read_part
@@ -65,6 +66,7 @@ def read_network(
         _check_edges(network)
     for note in network.notes:
         warnings.warn(note, stacklevel=2)
+    pa.default_memory_pool().release_unused()  # Arrow would keep the memory of the parsing for itself.
     return network
 
 

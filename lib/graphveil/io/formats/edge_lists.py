@@ -55,11 +55,16 @@ def _named_row(rows: Rows, hints: Hints) -> int | None:
     """The first row that names the two ends. Nodes may have such names too, like n1 and n2, but then they recur."""
     for start, row in enumerate(rows[:TOP]):
         if ends := named_ends(row[:_MOST_COLUMNS], hints.ends):
+            places = list(map(row.index, ends))
             may_be_nodes = re.search(r"\d|^.$", ends[0]) and not hints.header and not hints.ends
-            if may_be_nodes and _recurs(rows[start:], list(map(row.index, ends))):
-                return None
-            return start
+            alike_above = any(_outline(above[0]) == _outline(ends[0]) for above in rows[:start])
+            return None if may_be_nodes and (alike_above or _recurs(rows[start:], places)) else start
     return None
+
+
+def _outline(cell: str) -> str:
+    """What n1 has in common with n27, or u with v."""
+    return re.sub(r"^\w$", "a", re.sub(r"\d+", "0", cell))
 
 
 def _recurs(rows: Rows, places: list[int]) -> bool:
@@ -88,7 +93,6 @@ def _has_header(rows: Rows, hints: Hints) -> tuple[bool, list[str]]:
         return True, []
 
     ids_below = pd.concat([below.column(place) for place in places])
-    are_numbers = ids_below.str.fullmatch(NUMBER).all()
     doubt = f"the first row, {', '.join(ids)!r}, could be a header or an edge; pass --header or --no-header"
     # pandas numbers unnamed columns, writes nothing above them, and seldom separates by spaces.
     if first == list(map(str, range(len(first)))) and rows.lines[0] == 1 and rows.separator != " ":
@@ -98,8 +102,11 @@ def _has_header(rows: Rows, hints: Hints) -> tuple[bool, list[str]]:
             raise ValueError(doubt)
         is_sure = (rows[1:].column(0) == "0").any() or (rows[1:].column(1) == "0").any() or len(rows) < TOP
         return False, [] if is_sure else ["the first row, 0,1, is read as an edge; if it is a header, pass --header"]
-    if are_numbers and ids[1] == str(len(rows) - 1) and len(rows) > TOP and not _recurs(rows, [1]):
-        raise ValueError(f"{doubt} (it seems to count the nodes and the edges)")
+    may_be_counts = first[0].isdecimal() and (len(first) == 2 or first[0] == first[1])
+    if may_be_counts and len(rows) > 3 and first[-1] == str(len(rows) - 1):
+        n_nodes = pd.concat([rows[1:].column(place) for place in places]).nunique()
+        if int(first[0]) == n_nodes or (int(first[0]) > n_nodes and len(rows) > TOP):
+            raise ValueError(f"{doubt} (it seems to count the nodes and the edges)")
 
     digit_patterns = set(ids_below.str.replace(r"\d+", "0", regex=True))
     is_like_ids = any(re.sub(r"\d+", "0", cell) in digit_patterns or re.fullmatch(NUMBER, cell) for cell in ids)
@@ -130,7 +137,8 @@ def _refuse_lists(rows: Rows) -> None:
         rows = rows[1:]
     if widest < 3 or not rows.first[0] or has_row_names(rows):
         return
-    if not rows[:_MOST_COLUMNS].column(0).is_unique or not rows.column(0).is_unique:
+    starts_recur = not rows[:_MOST_COLUMNS].column(0).is_unique or not rows.column(0).is_unique
+    if starts_recur and np.ptp(rows.widths) < 2:
         return
     ids = pd.concat([rows.column(0), rows.column(1)]).unique()
     further = pd.concat([rows[rows.widths > place].column(place) for place in range(2, widest)])

@@ -19,6 +19,7 @@ _USUAL = [
 _PAIR = re.compile(r"(.+)1 \1[2]|(.{3,})a \2b|(?:from|source)(.+) (?:to|target)\3")  # author1 and author2, say.
 _SAMPLE = 100_000  # Rows.
 _MOST_COMPARED = 8  # Columns.
+_MOST_LOOPS = 0.4  # As a share of the rows. Two columns of a sparse matrix agree in most.
 _BY_CHANCE = 2  # Any two columns of small numbers may share this many values.
 
 
@@ -53,7 +54,8 @@ def ends_of(cells: pd.DataFrame, wanted: Sequence[str]) -> tuple[str, str]:
             "an edge list needs two columns, separated by commas, semicolons, tabs or spaces; "
             "an adjacency list, with all of a node's neighbours on its line, is not read"
         )
-    if len(names) > 2 and names[0] == "column 1" and names[1] != "column 2":  # pandas and R number the rows.
+    lacks_one_title = len(names) > 2 and names[0] == "column 1" and names[1] != "column 2"
+    if lacks_one_title and holds_numbers(cells[names[0]].iloc[:_SAMPLE]):  # pandas and R number the rows.
         names = names[1:]
     first_two = names[0], names[1]
     ends = named_ends(names) or first_two
@@ -89,8 +91,12 @@ def _doubt(sample: pd.DataFrame, values: dict[str, set[str]], ends: tuple[str, s
     is_wide = len(values) > 4 or (len(values) > 3 and len(sample) == 2)
     if is_wide and not text_columns and all(re.fullmatch(r"\D*\d+", name) for name in values):
         return "it looks like a matrix that is not square, or has each edge in a column"
-    if values[ends[0]] | values[ends[1]] <= {"0", "1"} and len(sample) > 1:
-        return "they hold only 0 and 1, like a matrix"
+    ids = pd.Series(list(values[ends[0]] | values[ends[1]]))
+    if ids.str.fullmatch(r"-?\d*[.,]\d*[1-9]\d*").any():
+        return "they hold fractions, like a matrix"
+    loops = (sample[ends[0]] == sample[ends[1]]).mean()
+    if len(sample) > 1 and (ids.isin(["0", "1"]).all() or loops > _MOST_LOOPS):
+        return "they hold the same few values, like a matrix"
     if are_a_pair(*ends):
         return ""
     for a, b in combinations(values, 2):

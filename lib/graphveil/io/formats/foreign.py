@@ -5,12 +5,13 @@ import re
 _EXPORT = "which is not read; export it as GraphML or as an edge list"
 _BY_SUFFIX = {
     ".pkl .pickle .gpickle .pt .pth .joblib": "a pickle can run code, so it is never opened",
-    ".xls .xlsb .ods .numbers": "of spreadsheets, only .xlsx is read; save it so, or as CSV",
+    ".xls .xlsb .xlsm .ods .numbers": "of spreadsheets, only .xlsx is read; save it so, or as CSV",
     ".tar .tgz .7z .rar .zst .zip .gz .bz2 .xz": "unpack it first; one file may come as .gz, .bz2, .xz or .zip",
     ".sif": f"it is a Cytoscape SIF file, {_EXPORT}",
     ".cys .cx .cx2 .cyjs .xgmml": f"it is a Cytoscape file, {_EXPORT}",
     ".gephi": f"it is a Gephi project, {_EXPORT}",
     ".rds .rda .rdata": f"it is an R data file, {_EXPORT}",
+    ".feather .arrow .h5 .hdf5 .db .sqlite .dta .sav": "this kind of table is not read; save it as Parquet or CSV",
     ".tgf": f"it is a Trivial Graph Format file, {_EXPORT}",
     ".lgl": f"it is an LGL file, {_EXPORT}",
     ".metis .graph": f"by its suffix it is a METIS file, {_EXPORT}",
@@ -31,6 +32,8 @@ _BY_START = {
     r"\*(node|tie) (data|properties)": f"it is a NetDraw VNA file, {_EXPORT}",
     r"(strict\s+)?(di)?graph\b[^\n{]*\s*\{(?!['}])": f"it is a Graphviz DOT file, {_EXPORT}",
     r"(c\b[^\n]*\n)*p \w+ \d+ \d+": f"it is a DIMACS file, {_EXPORT}",
+    r"(\d+( [^\n]*)?\n++)++#\s*\n\d": f"it is a Trivial Graph Format file, {_EXPORT}",
+    r"\S+ \d+\n+\S+ \{": f"it is a multi-line adjacency list, {_EXPORT}",
     r"leda\.graph": f"it is a LEDA file, {_EXPORT}",
     r"\(tlp\b": f"it is a Tulip file, {_EXPORT}",
 }
@@ -47,7 +50,7 @@ def refuse_suffix(suffix: str) -> None:
 def refuse_text(text: str) -> None:
     if "\0" in text:
         raise ValueError("it is not text")
-    start = text[:_START].replace("\r", "\n")
+    start = text[:_START].replace("\r\n", "\n").replace("\r", "\n")
     if start.lower().startswith("%%matrixmarket"):
         raise ValueError("it is a Matrix Market file; give it the suffix .mtx")
     start = _COMMENTS.sub("", start, count=1)
