@@ -29,7 +29,8 @@ def test_docstring_examples(module):
 
 
 @pytest.mark.parametrize(
-    "page", ["README.md", *(f"book/guide/{page}.md" for page in ("library", "extending", "stealth", "exposure"))]
+    "page",
+    ["README.md", *(f"book/guide/{page}.md" for page in ("library", "extending", "stealth", "exposure", "files"))],
 )
 def test_examples_run(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
