@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import pytest
+import torch
 import typer.main
 
 from graphveil import cli
@@ -38,8 +39,9 @@ def test_no_option_keeps_only_its_last_value(command, capsys):
     assert command("audit", "edges.csv", "--header", "--no-header") == 2
 
 
-def test_running_out_of_memory_is_said(command, monkeypatch):
-    monkeypatch.setattr(template, "copy_book", lambda _: bytes(2**60))
+@pytest.mark.parametrize("allocate", [bytes, torch.empty])
+def test_running_out_of_memory_is_said(command, monkeypatch, allocate):
+    monkeypatch.setattr(template, "copy_book", lambda _: allocate(2**58))
     assert command("init", "folder").startswith("graphveil: ran out of memory; ")
 
 

@@ -166,7 +166,7 @@ def test_an_adjacency_matrix_stays_one(copied, rows, options):
     text = pd.DataFrame(rows, list("xyz"), list("xyz")).to_csv(**options)
     read, copy = copied("a.csv", text)
     assert (read.structure.to_scipy().toarray() == (np.add(rows, np.transpose(rows)) > 0)).all()
-    assert copy.read_text() == text
+    assert copy.read_text().replace('"', "") == text
 
 
 def test_networkx_edge_lists_and_node_link_json(copied):
@@ -253,6 +253,12 @@ def test_the_size_limit_counts_unpacked_bytes(copied, monkeypatch, name):
         copied(name, content)
 
 
+def test_a_copy_of_a_table_from_r_is_one_too(copied):
+    read, copy = copied("a.txt", "from to w\n1 x y 0.5\n2 y z 1e-3\n")
+    assert copy.read_text() == '"from" "to" "w"\n1 "x" "y" 0.5\n2 "y" "z" 1e-3\n'
+    assert read.read_copy(read.written(read.nodes, read.edges[::-1])).edges["from"].tolist() == ["y", "x"]
+
+
 def test_a_copy_without_a_header_and_a_column_keeps_the_names(copied):
     read, _ = copied("a.txt", "30 7 8 x\n60 8 9 y\n", ends=["column 2", "column 3"])
     edges = read.edges.drop(columns="column 1")
@@ -290,6 +296,13 @@ def test_dataframes_come_back_with_their_ids_and_types(indexed):
     assert read.read_copy(read.written(read.nodes, turned)).edges.equals(turned)
     graph, members = graph_and_target(edges, [1, 2], nodes.iloc[::-1])
     assert graph.ids[members].tolist() == ["2", "1"]
+
+
+def test_row_numbers_do_not_stand_in_for_a_column_of_ids():
+    edges = pd.DataFrame({"source": [0, 1], "target": [1, 2]})
+    assert gv.read(edges, pd.DataFrame({"age": [30, 50, 40]})).features.tolist() == [[30], [50], [40]]
+    with pytest.raises(ValueError, match="lacks 1 of the 3 nodes"):
+        gv.read(edges, pd.DataFrame({"id": [2, 1, 7], "age": [30, 50, 40]}))
 
 
 def test_a_networkx_graph_comes_back_with_its_ids_and_attributes():

@@ -164,7 +164,10 @@ def main() -> None:
             app(prog_name="graphveil")
         except (ValueError, OSError) as error:
             sys.exit(_escaped(f"graphveil: {error}"))
-        except MemoryError as error:
-            detail = f" ({error})" if str(error) else ""
+        except (MemoryError, RuntimeError) as error:
+            # PyTorch has no class for it on the CPU.
+            if isinstance(error, RuntimeError) and not re.search("allocate memory|out of memory", str(error)):
+                raise
+            detail = f" ({error})" if isinstance(error, MemoryError) and str(error) else ""
             advice = "close other programs, or use a smaller graph or a machine with more memory"
             sys.exit(_escaped(f"graphveil: ran out of memory{detail}; {advice}"))

@@ -92,7 +92,7 @@ def _listed(network: Network, text: str) -> NDArray[np.int64]:
         above = itertools.takewhile(known.isdisjoint, rows[:TOP])
         header = max((place for place, row in enumerate(above) if _is_header(row[0], network)), default=0)
         rows = rows[header:]
-        readings = [*(rows if len(rows) == 1 else itertools.zip_longest(*rows)), lines]  # type: ignore[list-item]
+        readings = [*(rows if len(rows) == 1 else itertools.zip_longest(*rows)), lines]
     readings = [[name for name in names if name] for names in readings]
     readings = [names for names in readings if names]
     has_header = [names[0] not in known and _is_header(names[0], network) for names in readings]

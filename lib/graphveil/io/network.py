@@ -42,7 +42,7 @@ class Network:
     def of(cls, parts: dict[Path, Part], hints: Hints, ids: pd.Index) -> "Network":
         """The parts with their nodes in the order of ``ids``. A node that a table lacks has blank cells there."""
         tables = [pd.DataFrame(index=ids)]
-        matrices = {}
+        matrices: Matrices = {}
         for part in parts.values():
             if part.nodes is not None and (part.nodes.shape[1] or part.matrices):
                 rows = positions_in(part.nodes.index, ids)
@@ -142,7 +142,7 @@ class Network:
         communities = communities and self.column(communities)
         names = [name for name in model.feature_columns([*without, communities]) if name in self.nodes]
         check_size(len(self.ids), sum(model.columns[name].width for name in names))
-        blocks = [model.columns[name].features(self.columns[name]) for name in names]
+        blocks: list[NDArray] = [model.columns[name].features(self.columns[name]) for name in names]
         used = [name for name in model.matrices if name in self.matrices and name not in without]
         blocks += [model.sparse_features[name].dense(self.matrices[name]) for name in used]
         graph = self.structure.with_features(np.hstack(blocks) if blocks else None).with_ids(self.ids)

@@ -47,7 +47,7 @@ def _merged(network: "Network") -> list[str]:
     sources, targets = network.pairs.T
     arcs = np.sort((sources * len(network.ids) + targets)[sources != targets])
     simple = network.structure.n_edges
-    distinct = simple if main.undirected else np.count_nonzero(np.diff(arcs)) + 1
+    distinct = simple if main.undirected else int(np.count_nonzero(np.diff(arcs))) + 1
     counts = {"repeated edge": len(arcs) - distinct, "reverse edge": distinct - simple}
     steps = [f"{counted(count, what)} merged" for what, count in counts.items() if count]
     if loops := len(sources) - len(arcs):

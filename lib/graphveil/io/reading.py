@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 __all__ = ["Network", "id_order", "read", "read_network"]
 
-Table = str | PathLike | pd.DataFrame
+Table: TypeAlias = str | PathLike | pd.DataFrame
 
 
 def read_network(

@@ -115,6 +115,8 @@ def join(header: list[str] | None, table: pd.DataFrame, separator: str, guarded:
     # A single column shows no separator, so any of them in its cells would be taken for one.
     special = _SEPARATORS if table.shape[1] == 1 else separator.replace(" ", " \t")
     needs_quotes = rf'[{special}"\r\n]|{_COMMENT}' + ("|^$" if separator == " " else "")
+    if header is not None and len(header) < table.shape[1]:  # R's layout, which is known by its quoted header.
+        needs_quotes += r"|[^\d.eE+-]|^[eE]"
 
     def lines_of(columns: Iterable[Any]) -> bytes:
         written = []

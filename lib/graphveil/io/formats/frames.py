@@ -9,9 +9,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from graphveil.io.columns import plain
 from graphveil.io.formats.ends import ends_of
 from graphveil.io.formats.part import Hints, Part, Tables, check_unpacked
-from graphveil.io.formats.tables import Table, edge_part, id_column, node_part
+from graphveil.io.formats.tables import Table, edge_part, id_column, names_ids, node_part
 from graphveil.io.formats.typed import CONTAINERS, Codec, restored
 
 _INDEX = "(index)"
@@ -41,7 +42,10 @@ def frame_nodes(frame: pd.DataFrame, hints: Hints) -> Part:
     columns = columns | index if counts_rows else index | columns
     codecs = {name: Codec(cells) for name, cells in columns.items()}
     floats = {name: Codec(cells, are_ids=True) for name, cells in list(columns.items())[:10] if cells.dtype.kind == "f"}
-    key = hints.layout or id_column(_as_table(codecs | floats), hints.ids)
+    candidates = _as_table(codecs | floats)
+    if counts_rows and any(names_ids(name) and plain(name).endswith("id") for name in columns):
+        del candidates[_INDEX]  # Row numbers that happen to fit would hide a mistake in that column.
+    key = hints.layout or id_column(candidates, hints.ids)
     codecs[key] = Codec(columns[key], are_ids=True)
     if key != _INDEX:
         del codecs[_INDEX]
@@ -57,7 +61,7 @@ def frame_nodes(frame: pd.DataFrame, hints: Hints) -> Part:
 
 def _plain_columns(frame: pd.DataFrame) -> tuple[dict[str, pd.Series], list[str]]:
     """The columns by their names as text, and the names of those that hold lists or records."""
-    if frame.empty and not len(frame):
+    if not len(frame):
         raise ValueError("it has no rows")
     names = pd.Index(map(str, frame.columns))
     if not names.is_unique:

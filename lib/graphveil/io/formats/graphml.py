@@ -86,7 +86,7 @@ def read(content: bytes, hints: Hints) -> Part:
         root = Element("graphml", xmlns=_NAMESPACE)
         used = {"node": {name for _, data in nodes for name in data}}
         used["edge"] = {name for *_, data in edges for name in data}
-        keys = {}
+        keys: dict[tuple[str, str], str] = {}
         for kind, declared in attributes.items():
             for name in sorted(used[kind].intersection(declared.types)):
                 keys[kind, name] = f"d{len(keys)}"

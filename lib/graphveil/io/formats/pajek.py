@@ -48,7 +48,7 @@ def read(content: bytes, hints: Hints) -> Part:
             directed += [section.kind.startswith("arcs") or (section.kind == "matrix" and not n_left)] * len(links)
     all_directed = common_direction(edges, directed, False, "directed")
 
-    columns = {}
+    columns: dict[str, str] = {}
     for heading, *sections in (each for each in objects if each is not network):
         values = [cell for section in sections for _, line in section.lines for cell in line.split()]
         name = heading.title.strip('"') or heading.kind
