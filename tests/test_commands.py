@@ -90,7 +90,7 @@ def test_the_default_is_three_decoys_and_opens_with_a_decision(command, tmp_path
     assert [member["id"] for member in found["at_risk"]] == ["45", "25", "10", "0"]
     assert "--previous" in "".join(printed)
     page = (tmp_path / "out/private/report.html").read_text()
-    assert page.index(found["decision"]) < page.index("The group is hidden") < page.index("--previous. Two")
+    assert page.index(found["decision"]) < page.index("The group is hidden") < page.index("Two independent releases")
 
 
 def test_each_group_has_its_own_verdict_and_the_worst_decides(command, monkeypatch):

@@ -276,8 +276,9 @@ def test_node_columns_that_show_the_old_edges_are_left_out(release, random, how)
         "y": [place[node][1] for node in nodes["id"]],
         **dict.fromkeys(("r", "g", "b", "size"), nodes["id"] % 5 * 50),
     }
-    _, table, made = release(edges, nodes.assign(**stale), **how)
-    assert list(table) == ["id", "age", "town"]
+    harmless = {name: random.integers(top, size=60) for name, top in (("hobby", 6), ("is_manager", 2), ("dept_id", 5))}
+    _, table, made = release(edges, nodes.assign(**harmless, **stale), **how)
+    assert list(table) == ["id", "age", "town", *harmless]
     assert left_out(made) == set(stale)
 
 
@@ -325,14 +326,16 @@ def test_an_edited_row_agrees_with_itself_and_keeps_its_format(release, random, 
 
 
 @BOTH_WAYS
-def test_new_rows_of_a_sparse_matrix_are_no_copies(tmp_path, random, how):
-    words = sparse.csr_array(random.random((60, 300)) < 0.1).astype(np.float32)
+def test_new_rows_of_a_sparse_matrix_are_no_copies_and_no_column_names_the_group(tmp_path, random, how):
+    is_member = np.isin(np.arange(60), GROUP if "budget" in how else FEW)
+    words = sparse.csr_array(np.column_stack([is_member, random.random((60, 300)) < 0.1])).astype(np.float32)
     sparse.save_npz(tmp_path / "x.npz", words)
     tables()[0].to_csv(tmp_path / "e.csv", index=False)
     options = {"members": GROUP} | how
     members = list(map(str, options.pop("members")))
     gv.conceal(tmp_path / "e.csv", members, tmp_path / "x.npz", seed=0, **options).save(tmp_path / "out")
     new = sparse.load_npz(tmp_path / "out/release/x.npz").toarray()
-    assert 3 < (new != words.toarray()).any(axis=1).sum() <= 24
+    assert 3 < (new != words.toarray())[:, 1:].any(axis=1).sum() <= 24
+    assert new[:, 0].sum() < 4
     assert len(np.unique(new, axis=0)) == 60
     assert set(np.unique(new)) == {0, 1}

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy import stats
+from scipy import sparse, stats
 from sklearn.metrics import pairwise_distances_argmin
 from sklearn.preprocessing import StandardScaler
 
@@ -17,7 +17,7 @@ from graphveil.io.columns import Column
 from graphveil.io.groups import around_group
 from graphveil.release.columns import Columns, Key, choose_columns
 from graphveil.release.edge_rows import copied_rows, directed
-from graphveil.release.giveaways import BEYOND_REPAIR_FROM, TELLING_FROM, pointing, telling
+from graphveil.release.giveaways import BEYOND_REPAIR_FROM, TELLING_FROM, pointing, telling, telling_features
 from graphveil.release.node_rows import measurements, new_nodes
 from graphveil.release.settings import Concealment
 from graphveil.release.tables import Tables, pair_codes
@@ -62,7 +62,14 @@ def edit_within_budget(
     rewritten = {("edge", "(all)"): reason} if afresh else {}
     columns = replace(columns, traced=columns.traced | traced, rewritten=rewritten)
     columns = _without_giveaways(columns, edited, masks, settings.keep, TELLING_FROM)
-    return columns.finished(edited), columns
+    matrices = {}
+    for name, matrix in edited.matrices.items():
+        is_telling = np.any([telling_features(matrix, mask) for mask in masks], axis=0)
+        matrices[name] = sparse.csr_array(matrix.multiply(~is_telling), dtype=matrix.dtype)
+        matrices[name].eliminate_zeros()
+        for feature in np.flatnonzero(is_telling):
+            columns.left_out["node", f"{name}[{feature}]"] = "it picks out the group by itself"
+    return columns.finished(replace(edited, matrices=matrices)), columns
 
 
 def _features(tables: Tables) -> list[str]:

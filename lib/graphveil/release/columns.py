@@ -31,7 +31,7 @@ _STATISTIC = re.compile(
     r"|embeddedness|commonneighbou?rs|^(authority|hub|eigenvector)$"
 )
 _ROLE = re.compile(
-    r"manager|boss|supervisor|reportsto|mentor|parent|mother|father|spouse|partner|referr|by(id)?$|^b?cc$"
+    r"\b(manager|boss|supervisor|reports to|mentor|parent|mother|father|spouse|partner|referrer|by|b?cc)( ?(id|no))?$"
 )
 _TIME_WORDS = {"time", "date", "datetime", "timestamp", "ts"}
 _DATE_OR_CLOCK = re.compile(r"\d[-/.]\d\d?[-/.]\d|\d:\d\d")
@@ -134,7 +134,8 @@ class _Rules:
             return 2 * sum(naming) > len(naming)
 
         # Small numbers such as ages are often ids too, so it takes more: a telling name, or a fit beyond chance.
-        by_role = bool(_ROLE.search(_joined(name)))
+        is_flag = np.isin(column.numbers[filled], (0, 1)).all()
+        by_role = not is_flag and bool(_ROLE.search(" ".join(_words(name))))
         if len(filled) <= 2 and not by_role:
             return False
         cells = pd.Index(column.values, dtype="str").str.removesuffix(".0")  # As pandas saves ids beside blanks.
@@ -154,7 +155,7 @@ class _Rules:
             return False
         linked = graph.to_scipy()[nodes, named[nodes]].mean()
         by_chance = graph.degrees[named[nodes]].mean() / graph.n_nodes
-        return bool(linked > 0.3 + by_chance)
+        return bool(linked > (1 + by_chance) / 2)
 
     def stale(self, kind: str, name: str, column: Column) -> str:
         """Whether it was computed from the original edges, or follows the order of the original rows."""

@@ -100,9 +100,12 @@ class Candidates:
         size = int(self.is_member.sum())
         problem = f"{size:,} members with {decoys} decoys each would take over half of the {len(self.ids):,} nodes"
         if decoys > self._most_matching and self.strata.any():
-            facts = " and ".join(["side"] if not self.matched else [f"kept column {name!r}" for name in self.matched])
-            problem = f"too few other nodes match the members in their {facts} for {decoys} decoys each"
-        measured = "--decoys 0 or --max-exposure, which give a measured verdict and no bound"
+            facts = ["their side", *(f"the kept column {name!r}" for name in self.matched)]
+            if len(self.earlier.ids):
+                facts.append("being new or not")
+            problem = f"{decoys} decoys each need more nodes that match the members (in {', '.join(facts)})"
+        measured = "--decoys 0" if len(self.earlier.ids) else "--decoys 0 or --max-exposure"
+        measured += ", for a measured verdict without a bound"
         if not self.most:
             return f"{problem}. Not even one decoy each is possible, only {measured}"
         best = bound(1, 1 + self.most)

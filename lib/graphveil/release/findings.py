@@ -187,7 +187,7 @@ def of_release(drafter: Drafter, result: Audited, tried: list[dict[str, Any]]) -
         for part in drafter.network.parts.values()
         for each in part.skipped
     }
-    counts = changed_cells(original, draft.read).sum()
+    counts = {name: len(rows) for name, rows in changed_cells(original, draft.read).items()}
     edited = {("node", name): f"changed for {count:,} nodes" for name, count in counts.items() if count}
     edited |= {("node", name): "new rows for the edited nodes" for name in draft.tables.matrices}
     edited |= {("edge", name): "numbered afresh" for name in draft.columns.renumbered}
@@ -219,9 +219,10 @@ def _changes(drafter: Drafter, draft: Draft, cost: dict[str, Any]) -> str:
         size = len(drafter.members)
         verb = "Omitted" if draft.settings.method == "omit" else "Redrew"
         how = f"{verb} {size:,} members and {len(draft.erased.ids) - size:,} decoys"
+    rows = f" The attributes of {cost['feature_rows']:,} nodes changed." if cost["feature_rows"] else ""
     return (
         f"{how}: {cost['edges_removed']:,} of the {drafter.original.structure.n_edges:,} edges were removed, "
-        f"{cost['edges_added']:,} were added, and the attributes of {cost['feature_rows']:,} nodes changed."
+        f"and {cost['edges_added']:,} added.{rows}"
     )
 
 
@@ -231,7 +232,7 @@ def _obstacles(drafter: Drafter, draft: Draft) -> Iterator[Decision]:
     for name, members in drafter.groups.items():
         # Where decoys match the members in something, such as the side that an id spells, it names nobody.
         among = draft.erased.ids if draft.erased.guarantee(members) else original.ids
-        if clue := named_by_ids(original, members, among, drafter.settings.keep):
+        if clue := named_by_ids(draft.read, members, among, drafter.settings.keep):
             yield Decision(
                 "bad",
                 f"Do not publish yet: {title_of(name, drafter.groups).replace('The', 'the', 1)} can be picked out by "
@@ -243,7 +244,7 @@ def _obstacles(drafter: Drafter, draft: Draft) -> Iterator[Decision]:
             "mixed",
             f"Publish with care: an earlier release showed the true edges of {len(late):,} who are now members, such "
             f"as {late[0]!r}. They are redrawn from here on, but the bound does not cover them.",
-            "Withdraw that release if you can. Then publish the folder release alone.",
+            "Withdraw that release if you can. Then publish only the folder 'release'.",
         )
 
 

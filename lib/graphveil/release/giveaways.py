@@ -6,13 +6,14 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy import stats
+from scipy import sparse, stats
 
 from graphveil.io.columns import Column
 
 # Correlations with membership: of a column that no edit would mend, and of one that may not stay as it is.
 BEYOND_REPAIR_FROM = 0.8
 TELLING_FROM = 0.5
+SIGNIFICANCE = 0.001  # Of a fit, after allowing for all the rules that were tried. A perfect one needs only 0.05.
 FEW_ROWS = 40  # Among fewer, no fit is significant, so one value that fits closely counts without a test.
 MOST_BOUNDS = 48  # The values at which a range may start or end.
 
@@ -29,6 +30,16 @@ def telling(columns: dict[str, Column], marked: NDArray[np.bool_], least: float)
     """The columns that pick out the marked rows with at least this correlation, each with the reason in words."""
     scores = {name: pointing(column, marked) for name, column in columns.items()}
     return {name: f"it picks out the group by itself (correlation {x:.2f})" for name, x in scores.items() if x >= least}
+
+
+def telling_features(matrix: sparse.csr_array, marked: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """For each column of a sparse matrix, whether having an entry in it picks out the marked rows."""
+    n, width = matrix.shape
+    size = int(marked.sum())
+    picked = (matrix != 0).sum(axis=0)
+    found = (matrix[np.flatnonzero(marked)] != 0).sum(axis=0)
+    by_chance = width * stats.hypergeom.sf(found - 1, n, size, picked)
+    return (_correlation(found, picked, size, n) >= TELLING_FROM) & (by_chance < SIGNIFICANCE)
 
 
 def pointing(column: Column, marked: NDArray[np.bool_]) -> float:
@@ -51,7 +62,7 @@ def pointing(column: Column, marked: NDArray[np.bool_]) -> float:
             continue
         rule = correlations.argmax()
         by_chance = tries * stats.hypergeom.sf(found[rule] - 1, n, size, picked[rule])
-        significance = 0.05 if score > 0.99 else 0.001
+        significance = 0.05 if score > 0.99 else SIGNIFICANCE
         if by_chance < significance:
             best = float(score)
     return best

@@ -7,7 +7,6 @@ import zlib
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from pydantic import BaseModel, ValidationError
 
 from graphveil.files import new_folder
@@ -70,12 +69,11 @@ def changes(before: Tables, after: Tables) -> dict[str, Any]:
     ids = before.ids.to_numpy()
     edits = before.structure.edits_to(after.structure)
     cells = []
-    for name, differs in changed_cells(before, after).items():
-        rows = np.flatnonzero(differs)
-        values = zip(
-            ids[rows], before.nodes[name].iloc[rows].tolist(), after.nodes[name].iloc[rows].tolist(), strict=True
-        )
-        cells += [{"node": node, "column": name, "before": old, "after": new} for node, old, new in values]
+    for name, rows in changed_cells(before, after).items():
+        columns = (before.node_columns[name], after.node_columns[name])
+        old, new = (column.values[column.codes[rows]].tolist() for column in columns)
+        for node, was, now in zip(ids[rows], old, new, strict=True):
+            cells.append({"node": node, "column": name, "before": was, "after": now})
     return {"removed": ids[edits.removed].tolist(), "added": ids[edits.added].tolist(), "cells": cells}
 
 

@@ -1,11 +1,13 @@
 """Findings as a self-contained web page without scripts, and as lines for the terminal."""
 
+import re
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import jinja2
+from markupsafe import Markup, escape
 
 from graphveil.release.findings import TIERS, Findings, label
 
@@ -23,8 +25,13 @@ def _template() -> jinja2.Template:
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True, trim_blocks=True, lstrip_blocks=True
     )
-    templates.filters |= {"label": label, "score": _score}
+    templates.filters |= {"label": label, "score": _score, "options": _options}
     return templates.get_template("report.html")
+
+
+def _options(text: str) -> Markup:
+    """Text with the command's options as code, so that no line breaks inside one."""
+    return Markup(re.sub(r"--[a-z-]+", r"<code class=option>\g<0></code>", escape(text)))
 
 
 def _score(value: float | None, style: str = ".2f") -> str:

@@ -165,14 +165,20 @@ class Tables:
         return replace(tables, edges=with_ends(self.edges.iloc[rows], self.layout, tables.ids, pairs[rows]))
 
 
-def changed_cells(before: Tables, after: Tables) -> pd.DataFrame:
-    """For two versions of the same nodes, which of the later one's cells differ."""
-    old = before.nodes[after.nodes.columns]
-    return (old != after.nodes) & (old.notna() | after.nodes.notna())
+def changed_cells(before: Tables, after: Tables) -> dict[str, NDArray[np.int64]]:
+    """For two versions of the same nodes, the rows that differ in each of the later one's columns."""
+    changed = {}
+    for name, new in after.node_columns.items():
+        old = before.node_columns[name]
+        old_codes = pd.Index(old.values, old.values.dtype).get_indexer(new.values)
+        changed[name] = np.flatnonzero(old_codes[new.codes] != old.codes)
+    return changed
 
 
 def changed_rows(before: Tables, after: Tables) -> NDArray[np.bool_]:
-    changed = changed_cells(before, after).to_numpy(bool).any(axis=1)
+    changed = np.zeros(len(before.ids), bool)
+    for rows in changed_cells(before, after).values():
+        changed[rows] = True
     for name, matrix in after.matrices.items():
         changed |= (matrix != before.matrices[name]).sum(axis=1) > 0
     return changed

@@ -73,7 +73,7 @@ def on_release(groups: list[dict[str, Any]], limit: float | None, obstacles: lis
         )
     if obstacles:
         return obstacles[0]
-    publish = "Publish the folder release alone, say that it was perturbed, and keep the folder private for --previous."
+    publish = "Publish only the folder 'release', and say that it was edited. Keep the whole output for --previous."
     if fault:
         return Decision(
             "mixed",
