@@ -19,7 +19,7 @@ _USUAL = [
 _PAIR = re.compile(r"(.+)1 \1[2]|(.{3,})a \2b|(?:from|source)(.+) (?:to|target)\3")  # author1 and author2, say.
 _SAMPLE = 100_000  # Rows.
 _MOST_COMPARED = 8  # Columns.
-_MOST_LOOPS = 0.4  # As a share of the rows. Two columns of a sparse matrix agree in most.
+_MOST_LOOPS = 1 / 3  # As a share of the rows. Two columns of a sparse matrix agree in most.
 _BY_CHANCE = 2  # Any two columns of small numbers may share this many values.
 
 
@@ -99,7 +99,9 @@ def _doubt(sample: pd.DataFrame, values: dict[str, set[str]], ends: tuple[str, s
         return "they hold the same few values, like a matrix"
     if are_a_pair(*ends):
         return ""
+    # In a wide table of numbers, such as a matrix of counts, any two columns are much alike.
+    to_beat = overlap(*ends) * (0.8 if is_wide and not text_columns else 1)
     for a, b in combinations(values, 2):
-        if overlap(a, b) > overlap(*ends) and len(values[a] & values[b]) > _BY_CHANCE:
-            return f"{a} and {b} have more values in common"
+        if (a, b) != ends and overlap(a, b) > to_beat and len(values[a] & values[b]) > _BY_CHANCE:
+            return f"{a} and {b} have as many values in common, or more"
     return "" if overlap(*ends) else "they have no value in common"

@@ -34,6 +34,9 @@ _BY_START = {
     r"(c\b[^\n]*\n)*p \w+ \d+ \d+": f"it is a DIMACS file, {_EXPORT}",
     r"(\d+( [^\n]*)?\n++)++#\s*\n\d": f"it is a Trivial Graph Format file, {_EXPORT}",
     r"\S+ \d+\n+\S+ \{": f"it is a multi-line adjacency list, {_EXPORT}",
+    r"\d+: \d[^\n]*\n\d+:": f"it is an adjacency list, {_EXPORT}",
+    r"([^\s\d]\S* [\d.]+\n)++# \S+\n": f"it is an LGL file, {_EXPORT}",
+    r"\[?\([^\n,]+,[^\n]+\),?\s*\(": f"it is a list of Python tuples, {_EXPORT}",
     r"leda\.graph": f"it is a LEDA file, {_EXPORT}",
     r"\(tlp\b": f"it is a Tulip file, {_EXPORT}",
 }
