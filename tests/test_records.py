@@ -70,6 +70,8 @@ def test_a_method_depends_on_what_it_imports_at_any_depth_and_not_on_other_metho
     files = source_files(["graphveil.hiding.disperse.method"])
     assert {"hiding/disperse/hosts.py", "detection/classical.py", "graph.py"} <= set(files)
     assert not {"hiding/dice.py", "detection/dmon.py"} & set(files)
+    assert "detection/__init__.py" in source_files(["graphveil.exposure.audit"])  # It holds the tuned settings.
+    assert "detection/kmeans.py" not in source_files(["graphveil.studies.trials", "graphveil.detection.repair"])
     assert "detection/engine/cpu_kernels.py" in source_files(["graphveil.detection.gnn"])
     assert len({record.source_hash for record in (*METHODS.values(), *DETECTORS.values())}) == len(
         [*METHODS, *DETECTORS]
@@ -89,11 +91,12 @@ WEIGHTS = np.array([200])
 def cached(): return 300
 
 class Model:
-    width = 400
+    _width = 400
     def forward(self): return {"a", "b", "c"}, super().__repr__(), 500
 
 def unrelated(): return 900
 
+@functools.wraps(gv.m2)
 def mine(graph, k, seed=600):
     return [Model().forward() for _ in range(k)], cached(), WEIGHTS, helpers.offset(), gv.dice
 """

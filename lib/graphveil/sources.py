@@ -1,7 +1,7 @@
 """A hash of all the code that a function can run, under which its results are stored.
 
-- graphveil's own code counts by its file and every file of the package that this imports, at any depth. An
-  ``__init__.py`` only lists names and is not followed, so one method does not depend on all the others.
+- graphveil's own code counts by its file and every file of the package that this imports, at any depth. The
+  list of methods is not followed, so that what uses one method does not depend on all the others.
 - A user's code counts as it is loaded: its instructions, defaults and closure, and the globals that it names,
   at any depth. So it makes no difference whether it comes from a module, a script or a notebook's cell.
 - An installed library's code counts by its name alone.
@@ -20,12 +20,13 @@ from contextlib import suppress
 from functools import cache
 from importlib.util import resolve_name
 from pathlib import Path
-from types import BuiltinFunctionType, CodeType, FunctionType, ModuleType
+from types import BuiltinFunctionType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 from graphveil.version import PACKAGE, code_version
 
 _PLAIN = (str, bytes, int, float, complex, bool, type(None), type(...))
+_LISTS = ("graphveil", "graphveil.hiding")  # Of public names and of methods. Only the entries that are used count.
 
 
 def source_hash(*values: Any) -> str:
@@ -58,8 +59,11 @@ def source_files(modules: Iterable[str]) -> list[str]:
     waiting = list(modules)
     while waiting:
         module = waiting.pop()
-        file = PACKAGE.parent.joinpath(*module.split(".")).with_suffix(".py")
-        if _is_ours(module) and file not in found and file.is_file():
+        if not _is_ours(module) or module in _LISTS:
+            continue
+        path = PACKAGE.parent.joinpath(*module.split("."))
+        file = path / "__init__.py" if path.is_dir() else path.with_suffix(".py")
+        if file not in found and file.is_file():
             found.add(file)
             waiting += _imports(file)
     return sorted(file.relative_to(PACKAGE).as_posix() for file in found)
@@ -156,6 +160,8 @@ class _Description:
             return self._definition(value)
         if isinstance(value, BuiltinFunctionType):
             return value.__qualname__, value.__self__
+        if isinstance(value, MethodType):
+            return value.__func__, value.__self__
         if isinstance(value, property):
             return value.fget, value.fset
         if hasattr(type(value), "__get__") and hasattr(value, "__wrapped__"):  # Under functools.cache or numba.njit.
@@ -165,7 +171,8 @@ class _Description:
         return [list(part) if isinstance(part, Iterator) else part for part in recipe]
 
     def _definition(self, value: FunctionType | type) -> Iterator[Any]:
-        module = value.__module__ or "__main__"
+        # Not a function's __module__, which functools.wraps copies from another.
+        module = value.__module__ if isinstance(value, type) else value.__globals__.get("__name__", "__main__")
         yield value.__qualname__
         for cell in getattr(value, "__closure__", None) or ():
             with suppress(ValueError):  # An empty cell.
@@ -181,8 +188,7 @@ class _Description:
     def _body(self, value: FunctionType | type) -> Iterator[Any]:
         if isinstance(value, type):
             yield value.__bases__
-            # Python's and the libraries' own bookkeeping has names with an underscore, and cannot be called.
-            yield [(name, part) for name, part in vars(value).items() if _is_code(part) or name[0] != "_"]
+            yield [(name, part) for name, part in vars(value).items() if not _is_bookkeeping(name, part)]
         else:
             yield from (value.__code__, value.__defaults__, value.__kwdefaults__)
             yield from self._named(value.__code__, value.__globals__)
@@ -204,5 +210,7 @@ class _Description:
                         yield importlib.import_module(f".{step.argval}", package)
 
 
-def _is_code(part: Any) -> bool:
-    return isinstance(part, FunctionType | staticmethod | classmethod | property)
+def _is_bookkeeping(name: str, part: Any) -> bool:
+    """Whether an entry of a class is Python's own, such as ``__dict__``, and not a method such as ``__call__``."""
+    is_code = isinstance(part, FunctionType | staticmethod | classmethod | property)
+    return name.startswith(("__", "_abc_")) and not is_code

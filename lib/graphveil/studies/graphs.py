@@ -32,7 +32,7 @@ class NamedGraph:
 
 def graphs_of(plan: Plan) -> Iterator[NamedGraph]:
     feature_seed = paper.FEATURE_SEED if plan.feature_seed is None else plan.feature_seed
-    common = dict.fromkeys(GRAPH) | {"setup": plan.setup, "feature_seed": feature_seed}
+    common: dict[str, Any] = dict.fromkeys(GRAPH) | {"setup": plan.setup, "feature_seed": feature_seed}
     for name in _lfr_names(plan):
         graph = graph_of(**common | name)
         yield NamedGraph(common | name, graph, _targets(plan, graph))

@@ -159,7 +159,7 @@ class Plan(Settings):
     def _small_enough(self) -> Self:
         if self.on_lfr:
             sizes = self.n or [NODES]
-            each_size = math.prod(map(len, (self.mu, self.sigma_c, self.min_community, self.average_degree or [0])))
+            each_size = len(self.mu) * len(self.sigma_c) * len(self.min_community) * len(self.average_degree or [0])
             graphs, nodes = each_size * len(sizes), each_size * sum(sizes)
         else:
             graphs, nodes = (len(self.networks) + len(self.graphs) + bool(self.edges)) * len(self.sigma_c), 0

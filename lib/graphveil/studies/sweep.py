@@ -171,7 +171,7 @@ class SweepRun(Run):
         if detector != PAPERS_DMON:
             return detector, k
         is_real = named.name["network"] != "lfr" and self.plan.setup == "published"
-        changes = {"k": 2} | self.plan.detector | {"device": "auto"}  # k is set at each call, and the device too.
+        changes: dict[str, Any] = {"k": 2} | self.plan.detector | {"device": "auto"}  # Both are set at each call.
         model = DMoN.preset("real" if is_real else self.plan.setup, **changes)
         return replace(detector, function=GNN(model)), int(self.plan.detector.get("k", k))
 
