@@ -7,6 +7,7 @@ parts:
       - file: dice_study
       - file: hidability
       - file: fcom_dice
+      - file: detectors
       - file: real_networks
       - file: replication
       - file: exposure

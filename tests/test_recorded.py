@@ -21,6 +21,7 @@ SAMPLES = {
     "fresh_seeds": ONE_GRAPH,
     "ablation": ONE_GRAPH | {"methods": ["fcom_edges", "fcom_features"]},
     "structure": ONE_GRAPH,
+    "detectors": ONE_GRAPH | {"min_community": 10, "methods": "fcom_dice", "budgets": 1},
     "real_networks": ONE_NETWORK | {"budgets": 1},
     "renumbering": ONE_NETWORK | {"methods": "renumbered", "budgets": 0.01},
     "network_statistics": {"networks": "wiki"},

@@ -46,7 +46,7 @@ def parameters(settings: type[AnySettings]) -> AnySettings:
     return settings(**{key: variables[key] for key in sorted(names) if key not in _PAPERMILL_NAMES})
 
 
-def sweep_plan(needs: Sequence[str], real_networks: bool = False) -> Plan:
+def sweep_plan(needs: Sequence[str], real_networks: bool = False, any_detector: bool = False) -> Plan:
     """The parameters of a chapter that sweeps the methods in ``needs``. Budget 0 is added, since every one shows it."""
     plan = parameters(Plan)
     if not set(needs) <= set(plan.methods):
@@ -57,7 +57,7 @@ def sweep_plan(needs: Sequence[str], real_networks: bool = False) -> Plan:
         raise ValueError(f"edges cannot be {plan.edges}: the chapter own_network reads your files")
     if not plan.on_lfr and not real_networks:
         raise ValueError("this chapter is on LFR graphs; for networks and graphs, use real_networks")
-    if plan.detectors != ["dmon"]:
+    if plan.detectors != ["dmon"] and not any_detector:
         raise ValueError("this chapter follows one detector, DMoN; the chapter detectors takes others")
     return plan.but(budgets=sorted({0, *plan.budgets}))
 
