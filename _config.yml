@@ -32,6 +32,7 @@ sphinx:
     bibtex_reference_style: author_year
     nb_code_prompt_show: Show code
     nb_code_prompt_hide: Hide code
+    nb_merge_streams: true
     nb_render_markdown_format: myst
     html_copy_source: false
     html_context: {default_mode: auto}

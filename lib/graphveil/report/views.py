@@ -78,7 +78,8 @@ def _chart(chart: Any, name: str, draw: bool) -> str:
     attribute = escape(json.dumps(spec, separators=(",", ":")), quote=False).replace("'", "&#39;")
     image = ""
     if draw:
-        svg = vl_convert.vegalite_to_svg(spec, vl_version=VEGA_LITE)
+        # No screen reader looks inside an image, and a label for each mark would double its weight.
+        svg = vl_convert.vegalite_to_svg(spec | {"config": spec["config"] | {"aria": False}}, vl_version=VEGA_LITE)
         image = f'<img alt="{escape(name.replace("_", " "))}" src="data:image/svg+xml;base64,{_base64(svg.encode())}">'
     return f"<div class=\"gv-chart\" data-spec='{attribute}'>{image}</div>"
 
