@@ -7,6 +7,7 @@ import pytest
 import yaml
 from bs4 import BeautifulSoup
 from nbformat.v4 import new_code_cell, new_markdown_cell
+from papermill.translators import PythonTranslator
 from projects import CHAPTERS, ROOT, copy_project, dead_links, run
 
 from graphveil.version import PACKAGE
@@ -38,6 +39,8 @@ def test_a_chapter_holds_no_outputs_and_defaults_to_the_quick_profile(chapter):
     profiles = {file.parent.name: yaml.safe_load(file.read_text()) for file in ROOT.glob(f"params/*/{chapter}.yml")}
     assert profiles["quick"].items() <= defaults.items()
     assert set(profiles["smoke"]) >= set(profiles["quick"]) <= set(profiles["paper"])  # No quick value leaks.
+    known = {parameter.name for parameter in PythonTranslator.inspect(parameters)}  # Papermill warns of any other.
+    assert {name for values in profiles.values() for name in values} <= known
 
 
 def test_a_chapter_runs_off_the_grid_with_single_values_and_renders(project):

@@ -6,8 +6,6 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from graphveil.detection import DETECTORS
-from graphveil.hiding import METHODS
 from graphveil.report import statistics
 from graphveil.report.words import MISSING, level, name, number
 from graphveil.studies.graphs import GRAPH
@@ -76,10 +74,7 @@ class Tabulation:
         return f"{self.title}\n{self.table().to_string()}"
 
     def _labelled(self) -> pd.DataFrame:
-        return self.estimates.assign(
-            method=[METHODS[key].label if key in METHODS else name(key) for key in self.estimates["method"]],
-            detector=[DETECTORS[key].label if key in DETECTORS else name(key) for key in self.estimates["detector"]],
-        )
+        return self.estimates.assign(**{column: self.estimates[column].map(name) for column in ("method", "detector")})
 
 
 def tabulate(

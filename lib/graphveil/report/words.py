@@ -6,6 +6,9 @@ from collections.abc import Iterable
 
 import pandas as pd
 
+from graphveil.detection import DETECTORS
+from graphveil.hiding import METHODS
+
 NAMES = {
     "mu": "Mixing μ",
     "sigma_c": "Feature separation σc",
@@ -30,21 +33,9 @@ NAMES = {
     "analysis": "Analysis",
     "variant": "Variant",
     "clean": "Unedited",
-    "dice": "DICE",
-    "fcom_dice": "FCom-DICE",
-    "fcom_edges": "FCom-DICE, edges only",
-    "fcom_features": "FCom-DICE, features only",
-    "renumbered": "Renumbered, no edits",
-    "disperse": "Disperse",
-    "disperse_wide": "Disperse, wide",
-    "redraw": "Redraw",
-    "omit": "Omit",
     "graphveil.detection:TUNED_DMON": "DMoN, tuned",
-    "smoothed_kmeans": "Smoothed k-means",
     "detector": "Detector",
     "f1": "F1",
-    "safeness": "Safeness",
-    "modularity": "Modularity",
     "random_hosts": "FCom-DICE, random hosts",
     "none": "No edits",
     "exposure": "Exposure",
@@ -53,13 +44,6 @@ NAMES = {
     "ecs_outside": "ECS outside the target",
     "row_share": "Share of members' rows changed",
     "degree_shift": "Degree shift",
-    "dmon": "DMoN",
-    "mincut": "MinCutPool",
-    "diffpool": "DiffPool",
-    "leiden": "Leiden",
-    "louvain": "Louvain",
-    "infomap": "Infomap",
-    "kmeans": "k-means",
     "duplicates": "Duplicate rows",
     "near_duplicates": "Near duplicates",
     "near_centroids": "Rows near a centroid",
@@ -121,7 +105,8 @@ MISSING = "n/a"
 
 
 def name(key: str) -> str:
-    return NAMES.get(key, key)
+    record = METHODS.get(key) or DETECTORS.get(key)
+    return NAMES.get(key, record.label if record else key)
 
 
 def level(value: object) -> str:
