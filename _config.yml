@@ -38,6 +38,7 @@ sphinx:
     html_context: {default_mode: auto}
     myst_heading_anchors: 3
     autodoc_typehints: none
+    napoleon_attr_annotations: false
     autodoc_member_order: bysource
     html_theme_options:
       navbar_persistent: [] # Otherwise the search box is doubled, and the menu button is dead on phones.

@@ -153,7 +153,13 @@ def test_a_reader_can_touch_download_print_and_keep_the_choice_of_run(visit):
 
     page.emulate_media(media="screen")
     page.locator(".gv-tabs button[value=own]").first.click()
-    assert shown_runs(page) == shown_runs(visit("stealth")) == {"own"}
+    assert shown_runs(page) == shown_runs(visit("real_networks")) == {"own"}
+
+
+def test_the_front_pages_figure_moves_through_the_budgets(visit):
+    page = visit("intro")
+    drawn(page).locator("input[type=range]").fill("0")
+    page.get_by_text(re.compile("^0 edges and 0 feature rows changed")).wait_for()
 
 
 def test_search_excerpts_are_prose(visit):

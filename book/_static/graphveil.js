@@ -3,6 +3,7 @@ document.addEventListener("DOMContentLoaded", () => {
   const STORED_RUN = "graphveil-run";
   const SHRINK = 1.12; // A chart may be scaled down by this much before it is laid out again.
   const PANEL = 260; // The least width of a panel with its axis.
+  const PHONE = 540; // Pixels across, at most.
   const FINGER = 30; // How many pixels a tap may miss a mark by.
   const all = (selector, parent = document) => [...parent.querySelectorAll(selector)];
   const visible = (element) => element.offsetParent !== null;
@@ -67,10 +68,12 @@ document.addEventListener("DOMContentLoaded", () => {
 
   // Tables
 
-  // A table that is too wide becomes one card for each row, with its column's heading beside each value.
+  // A table that is too wide, or whose prose is squeezed, becomes a card for each row, with a heading for each value.
   function fit(table) {
     table.classList.remove("gv-stacked");
-    if (Math.max(table.scrollWidth, table.offsetWidth) <= table.parentElement.clientWidth + 1) return;
+    const tooWide = Math.max(table.scrollWidth, table.offsetWidth) > table.parentElement.clientWidth + 1;
+    const squeezed = all("td", table).some((cell) => cell.offsetWidth < 160 && cell.textContent.length > 100);
+    if (!tooWide && !(squeezed && innerWidth < PHONE)) return;
     const byColumn = (row) => [...row.cells].flatMap((cell) => Array(cell.colSpan).fill(cell.textContent.trim()));
     const headings = all("thead tr", table).map(byColumn);
     for (const cell of all("tbody :is(td, th):not([colspan])", table)) {

@@ -110,7 +110,7 @@ class Graph:
 
     @cached_property
     def fingerprint(self) -> str:
-        """A hash of all that a detector sees: the nodes, edges and features."""
+        """A hash of the nodes, edges and features, which are all that a detector sees."""
         total = hashlib.sha256(str(self.n_nodes).encode())
         total.update(self.edges.data)
         if self.features is not None:
