@@ -71,7 +71,7 @@ class Registry(UserDict[str, R], Generic[R]):
         except (ImportError, AttributeError) as error:
             raise ValueError(f"{choice} cannot be imported ({error}); its module must be on PYTHONPATH") from None
 
-    def _named(self, value: R | Callable[..., Any], name: str) -> R:
+    def _named(self, value: Any, name: str) -> R:
         if not isinstance(value, self.kind):
             return self.kind(value, name=name)
         return replace(value, name=name, label=name if value.label == value.name else value.label)
