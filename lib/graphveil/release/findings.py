@@ -16,7 +16,7 @@ from graphveil.release.drafts import Draft, Drafter
 from graphveil.release.giveaways import TELLING_FROM, pointing
 from graphveil.release.losses import losses
 from graphveil.release.tables import Tables, changed_cells, changed_rows
-from graphveil.release.verdict import MEANINGS, Decision, on_release, verdict
+from graphveil.release.verdict import MEANINGS, Decision, on_release, verdict, within
 from graphveil.version import RELEASE
 
 Findings = dict[str, Any]
@@ -138,18 +138,21 @@ def audited(drafter: Drafter, draft: Draft, seed: np.random.SeedSequence) -> Aud
         group["summary"] += f" Before the edits it was {audit.before:.2f}."
         guarantee = draft.erased.guarantee(members)
         cost = json.loads(pd.Series(audit.cost._asdict(), dtype=object).to_json())
-        release = {"exposure_before": audit.before, "guarantee": guarantee, "bound": _bound(guarantee), "cost": cost}
-        groups.append(group | release)
+        bound = _bound(guarantee, group["exposure"])
+        groups.append(group | {"exposure_before": audit.before, "guarantee": guarantee, "bound": bound, "cost": cost})
     return Audited(draft, groups, traces)
 
 
-def _bound(guarantee: dict[str, Any] | None) -> str:
+def _bound(guarantee: dict[str, Any] | None, exposure: float) -> str:
     if guarantee is None:
         return "This release has no proven bound."
-    return (
+    text = (
         f"Proven bound: whoever spots all {guarantee['redrawn']:,} edited nodes can expect a precision of at most "
         f"{guarantee['precision']:.2f} and an F1 of at most {guarantee['f1']:.2f}, provided that {PROVISO}."
     )
+    if within(exposure, guarantee["f1"]):
+        return text
+    return f"{text} The exposure is higher, since it is the luckiest of many guesses, picked by knowing the members."
 
 
 def _edited(drafter: Drafter, draft: Draft) -> pd.Index:
