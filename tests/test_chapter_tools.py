@@ -120,4 +120,4 @@ def test_a_signed_heatmap_has_a_key_and_is_white_at_zero():
     assert zero == [255, 255, 255]
     assert gain[2] > gain[0]
     assert ">Lead<" in svg
-    assert ">original<" in svg
+    assert svg.count(">original<") == 1

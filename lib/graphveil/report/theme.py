@@ -42,6 +42,7 @@ _CONFIG = {
         "labelLimit": 170,
     },
     "axisQuantitative": {"tickCount": 5, "labelFlush": True},
+    "axisYBand": {"tickBand": "extent", "grid": True},  # Rules between rows that hold several dots.
     "axisXDiscrete": {"labelAngle": 0},
     "legend": {
         "orient": "top",
@@ -120,7 +121,8 @@ def _describe(channel: str, definition: dict[str, Any], values: pd.Series) -> No
     elif discrete:
         symbol = f"{SYMBOLS[field]} " if kind == "header" and field in SYMBOLS else ""
         # The only setting that can be missing is σc, which then means the original features.
-        guide.setdefault("labelExpr", f"isValid(datum.value) ? '{symbol}' + datum.value : 'original'")
+        label = f"isValid(datum.value) ? '{symbol}' + datum.value : ''"
+        guide.setdefault("labelExpr", f"datum.value === null ? 'original' : {label}")
     if discrete and kind == "legend":
         widest = max((len(name(str(level))) for level in levels), default=0)
         guide.setdefault("columns", max(_LEGEND_CHARACTERS // (widest + 5), 1) if is_text else 7)

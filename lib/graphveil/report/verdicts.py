@@ -97,7 +97,7 @@ def always(differences: pd.DataFrame) -> Finding:
     text = f"{agreeing:,} of {len(ours):,} agree"
     if agreeing >= NEARLY_ALL * len(ours) and not clearly_against:
         return Finding(Verdict.HOLDS, text)
-    reason = f"Pointing the other way: {len(ours) - agreeing}, {clearly_against or 'none'} beyond the interval."
+    reason = f"Exceptions: {len(ours) - agreeing}, of which {clearly_against or 'none'} beyond the interval."
     if agreeing > len(ours) / 2:
         return Finding(Verdict.IN_PART, text, reason)
     if clearly_against:
