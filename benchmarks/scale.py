@@ -14,7 +14,7 @@ import graphveil as gv
 def scale() -> Iterator[dict[str, Any]]:
     """Generate, edit, train and score, with ten edges for each node, in CPU time."""
     for n in (100_000, 1_000_000):
-        with ProcessPoolExecutor(1, get_context("spawn")) as process:
+        with ProcessPoolExecutor(1, get_context("forkserver")) as process:  # A spawned one inherits our peak.
             yield process.submit(_once, n).result()
 
 
