@@ -21,7 +21,7 @@ _MANY_POINTS = 12  # On one curve; more than these are drawn small.
 _FADED = 0.12  # What is left of the other curves once one is picked.
 
 
-def curves(chart: alt.Chart, style: str = ".3g") -> alt.LayerChart:
+def curves(chart: alt.Chart, style: str = ".3g") -> alt.LayerChart | alt.FacetChart:
     """Lines through ``y="value"``, with bands, or with bars if x is discrete. Clicking the legend picks a curve."""
     channels = _channels(chart)
     base = _with_tooltip(chart, style)
@@ -44,7 +44,7 @@ def curves(chart: alt.Chart, style: str = ".3g") -> alt.LayerChart:
     return alt.layer(spread, line, points if picked is None else points.add_params(picked))
 
 
-def dots(chart: alt.Chart, style: str = ".3g") -> alt.LayerChart:
+def dots(chart: alt.Chart, style: str = ".3g") -> alt.LayerChart | alt.FacetChart:
     """A dot at ``x="value"`` with its bar, for each row of y. Colours share a row, one under another."""
     channels = _channels(chart)
     base = _with_tooltip(chart, style)

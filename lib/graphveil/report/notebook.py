@@ -29,7 +29,7 @@ from graphveil.studies.summary import CELL, distinct_cells
 AnySettings = TypeVar("AnySettings", bound=Settings)
 _PARAMETERS_CELL = "# Parameters"  # How ours starts, and the one that papermill adds.
 _PAPERMILL_NAMES = ("PAPERMILL_INPUT_PATH", "PAPERMILL_OUTPUT_PATH")
-_PLAIN_DATA = type(None) | bool | int | float | str | list | tuple | dict
+_PLAIN_DATA = (type(None), bool, int, float, str, list, tuple, dict)
 
 
 def parameters(settings: type[AnySettings]) -> AnySettings:
