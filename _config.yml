@@ -33,7 +33,6 @@ sphinx:
     nb_code_prompt_show: Show code
     nb_code_prompt_hide: Hide code
     nb_merge_streams: true
-    nb_merge_streams: true
     nb_render_markdown_format: myst
     html_copy_source: false
     html_context: {default_mode: auto}
