@@ -10,7 +10,8 @@ from graphveil.graph import Graph
 from graphveil.measures.likeness import row_hash, unlikeness
 from graphveil.measures.wedges import wedges
 
-_BLOCK = 8192  # Rows that are compared with each other at a time.
+_ALL_PAIRS_UP_TO = 10_000  # Rows. In a larger table, each is compared only with the others in its block.
+_BLOCK = 1000
 
 
 def duplicates(features: NDArray) -> Suspects:
@@ -30,7 +31,8 @@ def near_duplicates(reduced: NDArray, clusters: NDArray) -> Suspects:
 def nearest_row(reduced: NDArray, clusters: NDArray) -> NDArray[np.float64]:
     """Each row's distance to the nearest other. A large graph is searched in blocks that follow the ``clusters``."""
     distance = np.empty(len(reduced))
-    for block in np.array_split(np.argsort(clusters, kind="stable"), -(-len(reduced) // _BLOCK)):
+    n_blocks = 1 if len(reduced) <= _ALL_PAIRS_UP_TO else len(reduced) // _BLOCK
+    for block in np.array_split(np.lexsort((reduced[:, 0], clusters)), n_blocks):
         distance[block] = NearestNeighbors(n_neighbors=1, algorithm="brute").fit(reduced[block]).kneighbors()[0][:, 0]
     return distance
 
