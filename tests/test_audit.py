@@ -226,7 +226,7 @@ def test_bad_arguments_are_named(triangles, arguments, message):
 
 def test_a_defender_who_knows_only_its_neighbours_links_only_to_them():
     graph = planted()
-    edits = limits.conceal(graph, GROUP + 50, "disperse", "neighbourhood", 0.5, 0)
+    edits = limits.disperse_without("neighbourhood", graph, GROUP + 50, 0.5, 0)
     assert len(graph.edits_to(graph.apply(edits)).added) > 0
     assert np.isin(edits.added, graph.to_scipy()[GROUP + 50].indices).all()
     assert np.isin(edits.nodes, GROUP + 50).all()

@@ -2,12 +2,15 @@ study: exposure
 mu: [0.1]
 sigma_c: 1.0
 min_community: 10
-networks: [les_miserables]
-methods: [dice, fcom_dice, safeness, modularity, disperse, disperse_wide]
-budgets: [0.2, 0.5, 1.0]
-n_targets: 2
-audit_budgets: [0.2, 1.0]
+networks: []
+methods: [fcom_dice, disperse, redraw, omit]
+audit_budgets: [1.0]
+decoys: [3]
 audit_targets: 1
 network_targets: 1
-variants: [no_rows, quarter_rows, half_rows, binary, counts, unaligned, neighbourhood]
+screen_methods: [fcom_dice, disperse]
+budgets: [0.2, 1.0]
+n_targets: 2
+variants: [no_rows]
+variant_targets: 1
 seed: 0

@@ -3,11 +3,14 @@ mu: [0.1]
 sigma_c: 1.0
 min_community: 10
 networks: []
-methods: [fcom_dice, disperse]
-budgets: [1.0]
-n_targets: 2
+methods: [omit]
 audit_budgets: [1.0]
+decoys: [3]
 audit_targets: 1
 network_targets: 1
-variants: [neighbourhood]
+screen_methods: [fcom_dice]
+budgets: [1.0]
+n_targets: 1
+variants: []
+variant_targets: 1
 seed: 0

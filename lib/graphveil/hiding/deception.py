@@ -26,6 +26,9 @@ def safeness_deception(
     A member's safeness is ½ (r − i) / (t − 1) + ½ o / d, where it reaches r of the other t − 1 members inside the
     target, and has i of its d edges inside and o outside. No deletion disconnects members, and it stops early when
     no edit gains. The arguments are those of :func:`dice`, but the method sets its own mix, so ``p`` is not used.
+
+    An addition goes to the member who gains most by it, (1 − o / d) / (d + 1). Other implementations take the member
+    with the lowest o / d, which is the same one only where degrees are equal.
     """
     group = group_of(graph, target)
     state, size = _State(group, seed), len(group.members)

@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 
 from graphveil.edits import Edits
 from graphveil.graph import Graph
-from graphveil.hiding import METHODS
 from graphveil.hiding.disperse.method import disperse
 
 STANDARD = "standard"
@@ -28,16 +27,12 @@ def varied(graph: Graph, variant: str) -> Graph:
     return graph.with_features(FEATURES[variant](graph.need_features(variant), np.random.default_rng(0)))
 
 
-def methods_for(variant: str) -> list[str]:
-    """Only disperse can ration its feature rows or do without the communities."""
-    return ["fcom_dice", "disperse"] if variant == STANDARD or variant in FEATURES else ["disperse"]
-
-
-def conceal(graph: Graph, members: NDArray[np.int64], method: str, variant: str, budget: float, seed: int) -> Edits:
+def disperse_without(variant: str, graph: Graph, members: NDArray[np.int64], budget: float | None, seed: int) -> Edits:
+    """Disperse with its feature rows rationed, on a :func:`varied` graph, or knowing only the neighbourhood."""
     if variant in ROW_SHARES:
         return disperse(graph, members, budget, feature_rows=int(ROW_SHARES[variant] * len(members)), seed=seed)
-    if variant != "neighbourhood":
-        return METHODS[method](graph, members, budget, seed=seed)
+    if variant in FEATURES:
+        return disperse(graph, members, budget, seed=seed)
     # The defender sees the members, their neighbours, and the edges and features of those; and no communities.
     adjacency = graph.to_scipy()
     known = np.union1d(members, adjacency[members].indices)
