@@ -67,6 +67,18 @@ def test_redrawn_members_are_hard_to_find_and_omitted_ones_reach_the_bound():
     assert omitted.tiers.loc["method", "after"] == pytest.approx(2 / 3)
 
 
+def test_the_adversary_who_knows_the_method_finds_nodes_that_copy_others():
+    def copy_others(graph, target, seed):
+        adjacency, others = graph.to_scipy().tolil(), np.delete(np.arange(300), target)
+        adjacency[target], adjacency[:, target] = 0, 0
+        adjacency[target] = adjacency[np.random.default_rng(seed).choice(others, len(target), replace=False)]
+        return graph.edits_to(gv.Graph.from_scipy(adjacency))
+
+    graph, method = planted().with_features(None), gv.Method(copy_others, budgeted=False)
+    result = gv.audit(graph, GROUP, method(graph, GROUP, seed=0), method=method, **QUICK)
+    assert result.tiers.loc["method", "after"] > 0.4  # A copy cannot be told from its model.
+
+
 def test_known_members_lead_to_a_group_that_only_an_attribute_marks():
     graph, random = planted(), np.random.default_rng(0)
     group = random.choice(300, 40, replace=False)

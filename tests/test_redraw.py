@@ -7,6 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
+from sklearn.metrics import roc_auc_score
+from sklearn.neighbors import NearestNeighbors
 from test_disperse import planted
 
 import graphveil as gv
@@ -82,6 +84,14 @@ def test_degrees_and_the_other_nodes_communities_are_kept():
     assert stats.ks_2samp(graph.degrees, after.degrees).pvalue > 0.01
     old, new = (leiden(each.to_igraph(), 0)[untouched] for each in (graph, after))
     assert gv.ecs(old, new) > 0.9
+
+
+def test_a_look_alike_does_not_repeat_its_models_mix_of_communities():
+    graph = gv.paper_lfr(mu=0.3).with_features(None)
+    after = graph.apply(gv.redraw(graph, range(100), 0, seed=0))
+    ties = after.to_scipy() @ np.eye(25)[leiden(after.to_igraph(), 0)]
+    nearest = NearestNeighbors(n_neighbors=1).fit(np.sqrt(ties)).kneighbors()[0][:, 0]
+    assert abs(roc_auc_score(np.arange(1000) < 100, nearest) - 0.5) < 0.1
 
 
 def test_new_rows_keep_the_kinds_of_their_columns():

@@ -4,7 +4,7 @@ sigma_c: 1.0
 min_community: 10
 networks: [wiki, facebook, bitcoin]
 methods: [dice, fcom_dice, safeness, modularity, disperse, redraw, omit]
-audit_budgets: [0.5, 1.0]
+audit_budgets: [1.0]
 decoys: [0, 3]
 audit_targets: 25
 network_targets: 5

@@ -29,7 +29,7 @@ def with_known_method(observed: Observed, method: Method, recipe: Recipe, seed: 
     """It names as many suspects as the group has members, or with decoys also as many as were redrawn."""
     random = np.random.default_rng(seed)
     examples = simulate(observed, method, recipe, random)
-    log_odds = None if examples is None else _cross_fitted(observed.statistics, examples, random)
+    log_odds = None if examples is None else _cross_fitted(observed.statistics(), examples, random)
     if log_odds is None:
         return Attempt("method", [Suspects([], failed=True)])
     with_neighbours = log_odds + NEIGHBOURS_WEIGHT * (observed.edges.walk @ expit(log_odds))

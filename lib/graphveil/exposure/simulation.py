@@ -148,4 +148,4 @@ def _examples(graph: Graph, edits: Edits, edited: Nodes, n_unedited: int, random
     others = random.choice(graph.n_nodes, min(n_unedited, graph.n_nodes), replace=False)
     nodes = np.unique(np.concatenate([edited, neighbours, others]))
     copy = Observed(graph.apply(edits), int(random.integers(2**31)))
-    return Examples(nodes, copy.statistics[nodes], np.isin(nodes, edited))
+    return Examples(nodes, copy.statistics()[nodes], np.isin(nodes, edited))

@@ -12,6 +12,7 @@ from sklearn.preprocessing import normalize
 from graphveil.detection.classical import leiden
 from graphveil.detection.features import has_features, prepared
 from graphveil.exposure import traces
+from graphveil.exposure.twins import twin_statistics
 from graphveil.graph import Graph
 from graphveil.measures.likeness import unlikeness
 from graphveil.measures.wedges import wedges
@@ -20,6 +21,8 @@ LARGE_FROM = 10_000  # Nodes. In a larger graph Leiden makes one round, and the 
 FINE_RESOLUTION = 4  # Leiden's, for a second view in which small groups are not merged into their hosts.
 MAX_ROW_CLUSTERS = 64
 EDGE_BLOCK = 2**17  # Edges whose ends' rows are compared at a time.
+# Of a node's own statistics: its degree and its neighbours', its triangles, and its ties in and out of its community.
+COMPARED_WITH_TWINS = [0, 1, 6, 7, 8, 13, 15, 18, 19, 20, 22, 23]
 Columns = list[NDArray]
 
 
@@ -67,11 +70,15 @@ class Observed:
             columns += _of_features(self.edges, self.graph, self.communities)
         return np.stack(columns, axis=1, dtype=np.float32)
 
-    @property
     def statistics(self) -> NDArray[np.float32]:
-        """Each statistic as it is, less its mean over the node's neighbours, and less its community's mean."""
+        """Each statistic as it is, and against the node's neighbours and its community; and some against its twins."""
         own = self.own_statistics
-        return np.hstack([own, own - self.edges.walk @ own, own - _community_means(own, self.communities)])
+        found = self.edges.wedges
+        stranger = np.take_along_axis(found.strangers, found.similarity.argmax(axis=1)[:, None], axis=1)[:, 0]
+        similar = [stranger, self.edges.closest_neighbour()]
+        rows = prepared(self.graph) if has_features(self.graph) else None
+        twins = twin_statistics(found.adjacency, self.communities, similar, own[:, COMPARED_WITH_TWINS], rows)
+        return np.hstack([own, own - self.edges.walk @ own, own - _community_means(own, self.communities), twins])
 
 
 class EdgeTable:
@@ -100,6 +107,13 @@ class EdgeTable:
         highest = np.zeros(len(linked))
         highest[linked] = np.maximum.reduceat(values, self.wedges.adjacency.indptr[:-1][linked])
         return highest
+
+    def closest_neighbour(self) -> NDArray[np.int64]:
+        """Each node's most similar neighbour, or without one the node itself."""
+        closest = np.arange(len(self.degrees))
+        is_closest = self.strength == self.highest(self.strength)[self.node]
+        closest[self.node[is_closest]] = self.neighbour[is_closest]
+        return closest
 
 
 def _of_degrees(edges: EdgeTable) -> Columns:
@@ -159,7 +173,7 @@ def _of_features(edges: EdgeTable, graph: Graph, communities: NDArray) -> Column
         unlikeness(features, edges.walk @ features)[0],
         edges.spread(agreement),
         edges.highest(agreement),
-        traces.nearest_row(reduced, communities),
+        traces.nearest_rows(reduced, communities)[0][:, 0],
         np.linalg.norm(reduced, axis=1),
         np.log1p(np.linalg.norm(features, axis=1)),
         np.log1p(filled),

@@ -25,16 +25,19 @@ def duplicates(features: NDArray) -> Suspects:
 
 def near_duplicates(reduced: NDArray, clusters: NDArray) -> Suspects:
     """Nodes with another row very near."""
-    return _ranked(-nearest_row(reduced, clusters))
+    return _ranked(-nearest_rows(reduced, clusters)[0][:, 0])
 
 
-def nearest_row(reduced: NDArray, clusters: NDArray) -> NDArray[np.float64]:
-    """Each row's distance to the nearest other. A large graph is searched in blocks that follow the ``clusters``."""
-    distance = np.empty(len(reduced))
-    n_blocks = 1 if len(reduced) <= _ALL_PAIRS_UP_TO else len(reduced) // _BLOCK
-    for block in np.array_split(np.lexsort((reduced[:, 0], clusters)), n_blocks):
-        distance[block] = NearestNeighbors(n_neighbors=1, algorithm="brute").fit(reduced[block]).kneighbors()[0][:, 0]
-    return distance
+def nearest_rows(rows: NDArray, clusters: NDArray, count: int = 1) -> tuple[NDArray, NDArray[np.int64]]:
+    """(n, count) each row's distances to the nearest others, and those. Blocks follow the ``clusters``."""
+    count = min(count, len(rows) - 1)
+    distances = np.empty((len(rows), count), np.float32)
+    nodes = np.empty((len(rows), count), np.int64)
+    n_blocks = 1 if len(rows) <= _ALL_PAIRS_UP_TO else len(rows) // _BLOCK
+    for block in np.array_split(np.lexsort((rows[:, 0], clusters)), n_blocks):
+        distances[block], places = NearestNeighbors(n_neighbors=count, algorithm="brute").fit(rows[block]).kneighbors()
+        nodes[block] = block[places]
+    return distances, nodes
 
 
 def near_centroids(reduced: NDArray, partitions: list[NDArray]) -> Suspects:

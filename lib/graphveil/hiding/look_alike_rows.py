@@ -34,28 +34,31 @@ class RowCrosser:
         if len(peers) < 2 or not used.any():
             return given[0]
         crosses = np.zeros((len(MODEL_SHARES), len(used)), given.dtype)
-        crosses[:, used] = self._blurred(self._crossed(given[:, used], self.block[used]), given[:, used], used)
+        crosses[:, used] = self._crosses(given[:, used], used)
         for norm, length in self.kinds.fixed:
             shares = crosses[:, self.kinds.fractional]
             crosses[:, self.kinds.fractional] = shares * length / np.maximum(norm(shares), 1e-30)[:, None]
         misfit = _misfit(crosses[:, used] / self.unit[used], given[:, used] / self.unit[used])
         return next((row for row in crosses[misfit.argsort()] if self.kinds.claim(row, self.taken)), given[0])
 
-    def _crossed(self, given: NDArray, block: NDArray[np.int64]) -> NDArray:
-        blocks, block_of_column = np.unique(block, return_inverse=True)
+    def _crosses(self, given: NDArray, used: NDArray[np.bool_]) -> NDArray:
+        """A row for each of the model's shares. Each cell is the model's or a peer's, and a measurement a blend."""
+        blocks, block_of_column = np.unique(self.block[used], return_inverse=True)
         shape = (len(MODEL_SHARES), len(blocks))
         # Some crosses draw on the few closest peers, and most on nearly all.
         circle = np.round(len(given) ** np.sqrt(self.random.random(MODEL_SHARES.shape))).astype(int)
         peer = self.random.integers(1, np.maximum(circle, 2), shape)
-        source = np.where(self.random.random(shape) < MODEL_SHARES, 0, peer)
-        return np.take_along_axis(given, source[:, block_of_column], axis=0)
+        borrowed = np.take_along_axis(given, peer[:, block_of_column], axis=0)
+        from_model = self.random.random(shape) < MODEL_SHARES
+        crosses = np.where(from_model[:, block_of_column], given[0], borrowed)
 
-    def _blurred(self, crosses: NDArray, given: NDArray, used: NDArray[np.bool_]) -> NDArray:
-        noise = self.random.normal(size=crosses.shape) * BLUR * given.std(axis=0) / np.sqrt(len(given))
-        blurred = crosses + noise
-        is_measurement = self.kinds.continuous[used] & (crosses != 0)
-        in_range = (self.lowest[used] < blurred) & (blurred < self.highest[used])
-        return np.where(is_measurement & in_range, blurred, crosses)
+        # With these weights a blend varies as much as its parents. A column with zeros is not blended.
+        mean = given.mean(axis=0)
+        blends = mean + MODEL_SHARES * (given[0] - mean) + np.sqrt(1 - MODEL_SHARES**2) * (borrowed - mean)
+        measured = np.where(given.all(axis=0), blends, crosses)
+        measured += self.random.normal(size=crosses.shape) * BLUR * given.std(axis=0) / np.sqrt(len(given))
+        in_range = (self.lowest[used] < measured) & (measured < self.highest[used])
+        return np.where(self.kinds.continuous[used] & (crosses != 0) & in_range, measured, crosses)
 
 
 def _misfit(crosses: NDArray, given: NDArray) -> NDArray[np.float64]:

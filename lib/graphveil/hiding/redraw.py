@@ -15,14 +15,15 @@ def redraw(graph: Graph, target: ArrayLike, decoys: int = 3, *, seed: int | None
     The edited graph depends only on the remaining graph, the set of redrawn nodes and the seed. So an adversary who
     spots every edit still cannot tell members from decoys: with d decoys for each member, its expected precision is at
     most 1 / (1 + d) and its F1 at most 2 / (2 + d), provided that ids and outside knowledge do not tell them apart.
-    In a two-mode graph, decoys are on their member's side, and new edges keep to the sides.
+    One fact of the original stays true: if every edge joins two sides, each node's side. Decoys are then on their
+    member's side, and new edges keep to the sides.
 
     Publish the edited graph without its ``communities``, and never the edits.
 
     Args:
         target: node indices.
         decoys: how many other nodes are redrawn for each member. With 0 there is no bound.
-        seed: fresh randomness when ``None``. Keep it secret.
+        seed: fresh randomness when ``None``. The bound needs it to stay secret.
 
     >>> from graphveil import paper_lfr
     >>> graph = paper_lfr()
