@@ -28,10 +28,11 @@ SAMPLES = {
     "exposure": {
         "mu": 0.1,
         "networks": [],
-        "methods": "fcom_dice",
+        "methods": "redraw",
+        "decoys": 3,
+        "screen_methods": "fcom_dice",
         "budgets": 1,
         "n_targets": 2,
-        "audit_budgets": 1,
         "audit_targets": 1,
         "variants": [],
     },

@@ -1,1 +1,0 @@
-"""The figures, tables and quoted numbers of each chapter. Each function takes the summary of one run."""
