@@ -28,7 +28,6 @@ parts:
       - file: guide/library
       - file: guide/extending
       - file: guide/exposure
-        title: Test a defence from Python
       - file: guide/stealth
       - file: guide/api
   - caption: Protect a network

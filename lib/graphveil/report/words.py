@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from graphveil.detection import DETECTORS
+from graphveil.exposure.adversaries import label
 from graphveil.hiding import METHODS
 
 NAMES = {
@@ -40,17 +40,9 @@ NAMES = {
     "none": "No edits",
     "exposure": "Exposure",
     "chance": "Chance",
+    "knows_members": "Knows some members",
+    "knows_method": "Knows the method",
     "deception": "Deception score",
-    "ecs_outside": "ECS outside the target",
-    "row_share": "Share of members' rows changed",
-    "degree_shift": "Degree shift",
-    "duplicates": "Duplicate rows",
-    "near_duplicates": "Near duplicates",
-    "near_centroids": "Rows near a centroid",
-    "odd_values": "Odd values",
-    "mismatch": "Unlike neighbours",
-    "odd_degrees": "Odd degrees",
-    "open_edges": "Edges in no triangle",
     "standard": "All assumptions",
     "no_rows": "No feature rows",
     "quarter_rows": "A quarter of the rows",
@@ -105,8 +97,7 @@ MISSING = "n/a"
 
 
 def name(key: str) -> str:
-    record = METHODS.get(key) or DETECTORS.get(key)
-    return NAMES.get(key, record.label if record else key)
+    return NAMES.get(key, METHODS[key].label if key in METHODS else label(key))
 
 
 def level(value: object) -> str:

@@ -106,7 +106,7 @@ class ExposureRun(Run):
                 jobs += self._jobs("limits", lfr.name, graph, arms, _targets(graph, plan.variant_targets))
         for network in sweep.networks:
             graph = networks.load(network)
-            name = dict.fromkeys(GRAPH) | {"network": network, "setup": "published"}
+            name: dict[str, Any] = dict.fromkeys(GRAPH) | {"network": network, "setup": "published"}
             arms = _arms(plan.methods, [largest], plan.decoys)
             jobs += self._jobs("audit", name, graph, arms, _targets(graph, plan.network_targets))
         return jobs
