@@ -4,13 +4,13 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Sequence
 from numbers import Integral
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from graphveil.detection.engine.scaling import rescaled
-from graphveil.detection.engine.settings import GnnSettings
+from graphveil.detection.engine.settings import GnnSettings, Objective
 from graphveil.edits import Edits
 from graphveil.graph import Graph
 
@@ -32,7 +32,10 @@ class DMoN(GnnSettings):
     True
     """
 
-    objective = "dmon"
+    objective: ClassVar[Objective] = "dmon"
+
+    def __init__(self, k: int | None = None, **settings: Any) -> None:
+        super().__init__(k=k, **settings)
 
     @classmethod
     def preset(cls, name: str, k: int, **changes: Any) -> Self:

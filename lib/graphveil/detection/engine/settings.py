@@ -1,18 +1,19 @@
 """What the engine trains: a GNN, its loss and its optimiser."""
 
-from typing import Any, ClassVar, Literal
+from typing import ClassVar, Literal
 
 from pydantic import Field
 
 from graphveil.settings import Settings
 
 Device = Literal["auto", "cpu", "cuda", "mps", "cpu-torch", "cuda-torch"]
+Objective = Literal["dmon", "mincut", "diffpool"]
 
 
 class GnnSettings(Settings):
     """Graph convolutions and a softmax over k clusters. Each detector's subclass names its objective."""
 
-    objective: ClassVar[Literal["dmon", "mincut", "diffpool"]]
+    objective: ClassVar[Objective]
 
     k: int = Field(ge=1, description="the most clusters that it may use")
     layers: int = Field(1, ge=1, le=8, description="graph convolutions, each followed by SELU")
@@ -30,9 +31,6 @@ class GnnSettings(Settings):
     weight_decay: float = Field(5e-4, ge=0, description="added to the gradient")
     rescale: bool = Field(True, description="whether features in very large or small units are standardised first")
     device: Device = Field("auto", description="auto takes the fastest backend that works")
-
-    def __init__(self, k: int | None = None, **settings: Any) -> None:
-        super().__init__(k=k, **settings)
 
     @property
     def term_weights(self) -> list[float]:
