@@ -135,7 +135,7 @@ def test_the_guaranteed_bound_holds_and_the_posters_needs_small_features(task, u
         scale = (graph.degrees + 1) ** -0.5
         return scale[:, None] * (graph.to_scipy().toarray() + np.eye(150)) * scale
 
-    layers = [layer.lin.weight.detach() for layer in (victim.network.first, victim.network.second)]
+    layers = [layer.lin.weight.detach() for layer in (victim.classifier.first, victim.classifier.second)]
     norms = [np.linalg.norm(matrix, 2) for matrix in (normalised(edited) - normalised(task.graph), *layers)]
     assert change.poster == pytest.approx((32 * 2) ** 0.5 * np.prod(norms), rel=1e-4)
     assert gv.embedding_change(victim, task.graph) == (0, 0, 0)

@@ -10,7 +10,7 @@ from test_devices import OnMeta
 
 import graphveil as gv
 from graphveil.stealth import devices
-from graphveil.stealth.architectures import ARCHITECTURES, Network
+from graphveil.stealth.architectures import ARCHITECTURES, Classifier
 
 
 @pytest.fixture(params=["cpu:0", pytest.param("cuda", marks=pytest.mark.gpu("cuda-torch"))])
@@ -51,10 +51,10 @@ def test_training_leaves_nothing_behind_on_the_cpu(sparse_task, architecture, mo
     monkeypatch.setattr(sys.modules[gv.Victim.__module__], "chosen_device", lambda device, needed_bytes: "meta")
     monkeypatch.setattr(torch.optim, "Adam", lambda weights, rate, **_: torch.optim.SGD(weights, rate))
     monkeypatch.setattr(gv.Victim, "_logits", lambda *_: np.zeros((sparse_task.graph.n_nodes, 3)))
-    monkeypatch.setattr(Network, "cpu", lambda network: network)
+    monkeypatch.setattr(Classifier, "cpu", lambda network: network)
     with OnMeta():
         victim = gv.Victim(sparse_task, architecture, epochs=1)
-    assert all(weight.grad.is_meta for weight in victim.network.parameters())
+    assert all(weight.grad.is_meta for weight in victim.classifier.parameters())
 
 
 def test_auto_takes_a_card_that_works_and_has_room(monkeypatch):

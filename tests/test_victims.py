@@ -14,7 +14,7 @@ from graphveil.stealth.saint import subgraphs
 def test_a_victim_learns_and_is_the_plain_pyg_model(task, architecture):
     victim = gv.Victim(task, architecture, epochs=40)
     assert victim.accuracy() > 0.8
-    data, network, design = task.graph.to_pyg(), victim.network, ARCHITECTURES[architecture]
+    data, network, design = task.graph.to_pyg(), victim.classifier, ARCHITECTURES[architecture]
     wires = design.wire(task.graph, victim.features)
     plain = network.second(network.first(data.x, *wires).relu(), *wires)
     np.testing.assert_allclose(victim.logits(), plain.detach(), atol=1e-4)

@@ -79,7 +79,7 @@ def modularity_deception(
     holder, removable = own[state.ends[:, 0]], np.equal(*own[state.ends.T])
     homes, row = np.unique(own, return_inverse=True)
     room = np.outer(np.bincount(row), np.bincount(theirs, minlength=len(volumes)))
-    member, outsider = np.divmod(group.ties, max(len(theirs), 1))
+    member, outsider = np.divmod(group.boundary, max(len(theirs), 1))
     np.subtract.at(room, (row[member], theirs[outsider]), 1)
     room[np.arange(len(homes)), homes] = 0
 
@@ -113,7 +113,7 @@ class _State:
         self.members, self.random = group.members, np.random.default_rng(seed)
         self.ends = self.random.permutation(group.members.searchsorted(group.inside))
         self.linked = [set[int]() for _ in group.members]
-        for member, outsider in zip(*np.divmod(group.ties, max(len(group.outsiders), 1)), strict=True):
+        for member, outsider in zip(*np.divmod(group.boundary, max(len(group.outsiders), 1)), strict=True):
             self.linked[member].add(int(group.outsiders[outsider]))
         self.made: list[tuple[int, int, bool]] = []
 

@@ -34,7 +34,7 @@ def dice(
     """
     group, random = group_of(graph, target), np.random.default_rng(seed)
     removed, additions = group.cut(group.allowance(budget, n_edits), p, random)
-    unlinked = len(group.members) * len(group.outsiders) - len(group.ties)
+    unlinked = len(group.members) * len(group.outsiders) - len(group.boundary)
     ranks = random.choice(unlinked, min(additions, unlinked), replace=False)
     # The r-th unlinked pair lies r places in, plus one for each tie before it.
     member, outsider = np.divmod(ranks + group.gaps.searchsorted(ranks, side="right"), max(len(group.outsiders), 1))

@@ -36,7 +36,7 @@ def fcom_dice(
     removed, additions = group.cut(group.allowance(budget, n_edits), p, random)
     hosts, room, residents, starts = _destinations(group)
     draws = random.random((min(additions, int(room.sum())), 2))
-    member, outsider, moves = _attach(draws, hosts, room, residents, starts, group.ties)
+    member, outsider, moves = _attach(draws, hosts, room, residents, starts, group.boundary)
     added = np.column_stack([group.members[member], group.outsiders[outsider]])
     flips, moved = Edits.of(removed, added), np.flatnonzero(moves)
     rows = graph.centroids[graph.membership[added[moved, 1]]]
@@ -50,7 +50,7 @@ def _destinations(group: Group) -> tuple[NDArray, NDArray, NDArray, NDArray]:
     home = graph.membership[group.outsiders]
     counts = np.bincount(home, minlength=len(graph.labels))
     room = np.tile(counts, (size, 1))
-    member, outsider = np.divmod(group.ties, max(len(home), 1))
+    member, outsider = np.divmod(group.boundary, max(len(home), 1))
     np.subtract.at(room, (member, home[outsider]), 1)
     room[np.arange(size), graph.membership[group.members]] = 0
     distances = cdist(graph.need_features("FCom-DICE")[group.members], graph.centroids, "sqeuclidean")
@@ -60,7 +60,7 @@ def _destinations(group: Group) -> tuple[NDArray, NDArray, NDArray, NDArray]:
 
 @compiled(nogil=True)
 def _attach(
-    draws: NDArray, hosts: NDArray, room: NDArray, residents: NDArray, starts: NDArray, ties: NDArray
+    draws: NDArray, hosts: NDArray, room: NDArray, residents: NDArray, starts: NDArray, boundary: NDArray
 ) -> tuple[NDArray, NDArray, NDArray]:
     """For each pair of uniform draws: a member, its new neighbour, and whether that is its first in this host."""
     count, size, n_outsiders = len(draws), len(hosts), len(residents)
@@ -86,11 +86,11 @@ def _attach(
 
     # Then whom each one links to, drawing without replacement from the nearest host that has anyone left.
     linked_to, pool = np.full(n_outsiders, -1), np.empty(n_outsiders, np.int64)
-    tie = 0
+    edge = 0
     for member in range(size):
-        while tie < len(ties) and ties[tie] < (member + 1) * n_outsiders:
-            linked_to[ties[tie] - member * n_outsiders] = member
-            tie += 1
+        while edge < len(boundary) and boundary[edge] < (member + 1) * n_outsiders:
+            linked_to[boundary[edge] - member * n_outsiders] = member
+            edge += 1
         turn, rank, remaining = first[member], 0, 0
         while turn >= 0:
             if remaining == 0:

@@ -19,7 +19,7 @@ class Group:
     Attributes:
         members, outsiders: sorted node indices.
         inside: (i, 2) the edges between members.
-        ties: the edges that leave, as sorted codes ``member position * len(outsiders) + outsider position``.
+        boundary: the edges that leave, as sorted codes ``member position * len(outsiders) + outsider position``.
     """
 
     def __init__(self, graph: Graph, members: NDArray[np.int64]) -> None:
@@ -30,12 +30,14 @@ class Group:
         low, high = is_member[graph.edges.T]
         self.inside = graph.edges[low & high]
         member, outsider = np.concatenate([graph.edges[low & ~high], graph.edges[~low & high, ::-1]]).T
-        self.ties = np.sort(members.searchsorted(member) * len(self.outsiders) + self.outsiders.searchsorted(outsider))
+        self.boundary = np.sort(
+            members.searchsorted(member) * len(self.outsiders) + self.outsiders.searchsorted(outsider)
+        )
 
     @cached_property
     def gaps(self) -> NDArray[np.int64]:
-        """How many unlinked member–outsider pairs come before each tie."""
-        return self.ties - np.arange(len(self.ties))
+        """How many unlinked member–outsider pairs come before each edge of the boundary."""
+        return self.boundary - np.arange(len(self.boundary))
 
     def allowance(self, budget: float | None, n_edits: int | None, rounding: Rounding = "nearest") -> int:
         """How many edges may change."""

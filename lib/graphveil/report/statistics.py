@@ -11,8 +11,9 @@ import numpy as np
 import pandas as pd
 from scipy import sparse, stats
 
-GRAPH = ["network", "setup", "mu", "min_community", "n", "average_degree", "graph_seed"]
-COMMUNITY = [*GRAPH, "target"]
+# The columns that decide a graph's edges and communities. Those of its features are not among them.
+TOPOLOGY = ["network", "setup", "mu", "min_community", "n", "average_degree", "graph_seed"]
+COMMUNITY = [*TOPOLOGY, "target"]
 HIDING = ("m1", "m2")
 RESAMPLES = 1000
 # Degrees of freedom, which are communities less graphs. With one, an interval is 25 standard errors wide.
@@ -27,7 +28,7 @@ def draws(summary: pd.DataFrame, value: str, by: Sequence[str], weight: str | No
     between 0 and 1, or for a count, between 0 and its largest value.
     """
     community = summary.groupby(COMMUNITY, dropna=False).ngroup().to_numpy()
-    graph_of_community = summary.groupby(GRAPH, dropna=False).ngroup().groupby(community).first().to_numpy()
+    graph_of_community = summary.groupby(TOPOLOGY, dropna=False).ngroup().groupby(community).first().to_numpy()
     groups = summary.groupby(list(by), dropna=False)
     group = groups.ngroup().to_numpy()
     known = summary[value].notna().to_numpy()
@@ -156,7 +157,7 @@ def trend_test(summary: pd.DataFrame, score: str, factor: str = "sigma_c") -> pd
     An observation is one community's mean over budgets and repeats, at one level of the factor.
     """
     cases = edited(summary).groupby([*COMMUNITY, factor], dropna=False)[score].mean().reset_index()
-    graphs = (rows for _, rows in cases.groupby(GRAPH, dropna=False))
+    graphs = (rows for _, rows in cases.groupby(TOPOLOGY, dropna=False))
     z = np.array(
         [
             jonckheere_terpstra(rows[factor], rows[score])

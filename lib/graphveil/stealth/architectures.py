@@ -64,7 +64,7 @@ ARCHITECTURES = {
 }
 
 
-class Network(nn.Module):
+class Classifier(nn.Module):
     """Two layers with ReLU and dropout between them. Features are a NumPy or SciPy matrix, or a tensor."""
 
     def __init__(self, architecture: Architecture, features: int, classes: int) -> None:

@@ -63,7 +63,7 @@ class LocalGCN:
 
     def __init__(self, victim: Victim) -> None:
         task, n = victim.task, victim.task.graph.n_nodes
-        weights = {name: w.detach().double().numpy() for name, w in victim.network.named_parameters()}
+        weights = {name: w.detach().double().numpy() for name, w in victim.classifier.named_parameters()}
         targets, sources = task.graph.to_scipy().nonzero()
         starts = np.concatenate([[0], (task.graph.degrees + 1).cumsum()])
         links = np.column_stack(

@@ -30,7 +30,7 @@ class Change(NamedTuple):
 
 def embedding_change(victim: Victim, edited: Graph) -> Change:
     """The change between the victim's own graph and one with other edges, beside two Lipschitz bounds on it."""
-    graph, network = victim.task.graph, victim.network
+    graph = victim.task.graph
     if victim.architecture != "gcn":
         raise ValueError(f"the bounds are for a gcn, not a {victim.architecture}")
     if len(graph.edits_to(edited).nodes):
@@ -39,7 +39,7 @@ def embedding_change(victim: Victim, edited: Graph) -> Change:
     start = np.random.default_rng(0).standard_normal(graph.n_nodes)
     size = abs(eigsh(shift, k=1, v0=start, tol=1e-8)[0][0]) if shift.nnz else 0.0
     first, second, bias = (
-        np.linalg.norm(network.get_parameter(name).detach().numpy(), 2)
+        np.linalg.norm(victim.classifier.get_parameter(name).detach().numpy(), 2)
         for name in ("first.lin.weight", "second.lin.weight", "first.bias")
     )
     features = np.linalg.norm(victim.features.data if sparse.issparse(victim.features) else victim.features)

@@ -13,7 +13,7 @@ from torch import Tensor
 
 from graphveil.detection.engine.runtime import ENGINE_SETTINGS
 from graphveil.graph import Graph
-from graphveil.stealth.architectures import ARCHITECTURES, Network, Wiring, wiring
+from graphveil.stealth.architectures import ARCHITECTURES, Classifier, Wiring, wiring
 from graphveil.stealth.devices import Device, chosen_device, seeded
 from graphveil.stealth.matrices import feature_matrix
 from graphveil.stealth.saint import subgraphs
@@ -57,9 +57,9 @@ class Victim:
         n, d = self.features.shape
         self.device = chosen_device(device, needed_bytes=8 * n * d)  # The dense features, and a subgraph's.
         with seeded(int(seed), self.device), ENGINE_SETTINGS, torch.enable_grad():
-            self.network = Network(self._design, d, len(task.graph.labels)).to(self.device)
+            self.classifier = Classifier(self._design, d, len(task.graph.labels)).to(self.device)
             self._train(epochs, np.random.default_rng(seed))
-        self.network.cpu()
+        self.classifier.cpu()
 
     def logits(self, graph: Graph | None = None) -> NDArray[np.float32]:
         """(n, classes) outputs of the last layer, on the task's graph or an edited one."""
@@ -83,26 +83,26 @@ class Victim:
 
     def _logits(self, features: Any, wires: Wiring) -> NDArray[np.float32]:
         with torch.no_grad():
-            return self.network.eval()(features, wires).cpu().numpy()
+            return self.classifier.eval()(features, wires).cpu().numpy()
 
     def _train(self, epochs: int, random: np.random.Generator) -> None:
-        task, network, best = self.task, self.network, -1
+        task, classifier, best = self.task, self.classifier, -1
         features = self.features
         if self.device != "cpu":
             features = self._send(features.toarray() if sparse.issparse(features) else features)
         wires = tuple(map(self._send, self._design.wire(task.graph, self.features)))
-        optimizer = torch.optim.Adam(network.parameters(), LEARNING_RATE, weight_decay=WEIGHT_DECAY, fused=True)
+        optimizer = torch.optim.Adam(classifier.parameters(), LEARNING_RATE, weight_decay=WEIGHT_DECAY, fused=True)
         for epoch, batch in enumerate(self._batches(features, wires, epochs, random), 1):
             optimizer.zero_grad()
-            logits = network.train()(batch.features, batch.wires)[batch.labelled]
+            logits = classifier.train()(batch.features, batch.wires)[batch.labelled]
             losses = torch.nn.functional.cross_entropy(logits, batch.classes, reduction="none")
             (losses @ batch.shares).backward()
             optimizer.step()
             if epoch % VALIDATE_EVERY == 0 or epoch == epochs:
                 right = (self._logits(features, wires).argmax(axis=1) == task.classes)[task.validation].sum()
                 if right >= best:
-                    best, weights = right, deepcopy(network.state_dict())
-        network.load_state_dict(weights)
+                    best, weights = right, deepcopy(classifier.state_dict())
+        classifier.load_state_dict(weights)
         if best <= np.bincount(task.classes[task.validation]).max(initial=0):
             warnings.warn("the victim does no better than guessing; try standardising the features", stacklevel=3)
 

@@ -66,7 +66,7 @@ class Hosts:
         graph, size = self.graph, len(group.members)
         community = np.unique(structure_of(graph)[group.outsiders], return_inverse=True)[1]
         sizes = np.bincount(community)
-        member, outsider = np.divmod(group.ties, max(len(community), 1))
+        member, outsider = np.divmod(group.boundary, max(len(community), 1))
         ones = np.ones(len(member), np.float32)
         self.outward = sparse.csr_array((ones, (member, group.outsiders[outsider])), shape=(size, graph.n_nodes))
         edge_counts = sparse.csc_array((ones, (member, community[outsider])), shape=(size, len(sizes)))

@@ -72,7 +72,7 @@ def _candidates(
     def counts(share: float) -> tuple[int, int]:
         """Deletions and additions, for a share of deletions that holds unless ``p`` is given."""
         if p is None:
-            room = pairs - len(group.ties)
+            room = pairs - len(group.boundary)
             wanted = max(deletion_count(allowance, share), allowance - room)
         else:
             wanted = deletion_count(allowance, p)
