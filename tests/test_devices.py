@@ -93,14 +93,14 @@ def test_a_successor_gets_batches_of_its_own_size(tried, triangles, monkeypatch)
 def test_bad_input_is_not_blamed_on_a_backend(tried, triangles):
     model, misfit = gv.DMoN(2, steps=2), gv.Edits(np.array([[0, 1]]), np.array([True]))
     with pytest.raises(ValueError, match="do not fit this graph"):
-        batches.train_batch(model, triangles, [misfit], np.arange(1))
+        batches.fit_batch(model, triangles, [misfit], np.arange(1))
     assert model.backend == "cuda"
 
 
 @pytest.mark.parametrize("failure", [torch.OutOfMemoryError(), RuntimeError("MPS backend out of memory")])
 def test_running_out_of_memory_halves_the_batch(monkeypatch, failure):
     model, (graph, edits) = gv.DMoN(4, steps=5, device="cpu"), edited_copies(50, 8)
-    expected, sizes, start = batches.train_batch(model, graph, edits, np.arange(3)), [], batches.start
+    expected, sizes, start = batches.fit_batch(model, graph, edits, np.arange(3)).labels, [], batches.start
 
     def cramped(backend, model, graph, edits, seeds):
         sizes.append(len(edits))
@@ -109,13 +109,15 @@ def test_running_out_of_memory_halves_the_batch(monkeypatch, failure):
         return start(backend, model, graph, edits, seeds)
 
     monkeypatch.setattr(batches, "start", cramped)
-    assert (batches.train_batch(model, graph, edits, np.arange(3)) == expected).all()
+    assert (batches.fit_batch(model, graph, edits, np.arange(3)).labels == expected).all()
     assert sizes == [3, 1, 2, 1, 1]
 
 
 def test_the_plain_backend_trains_inside_a_callers_inference_mode(triangles):
     with torch.inference_mode():
-        labels = batches.train_batch(gv.DMoN(2, steps=50, device="cpu-torch"), triangles, [gv.Edits()], np.arange(1))
+        labels = batches.fit_batch(
+            gv.DMoN(2, steps=50, device="cpu-torch"), triangles, [gv.Edits()], np.arange(1)
+        ).labels
     assert gv.ecs(triangles.communities, labels[0]) == 1
 
 

@@ -66,12 +66,17 @@ class Registry(UserDict[str, R], Generic[R]):
         if ":" not in choice:
             noun = self.kind.__name__.lower()
             raise ValueError(f"there is no {noun} {choice!r}; choose from {', '.join(self)}, or give module:function")
-        try:
-            return self._named(pkgutil.resolve_name(choice), choice)
-        except (ImportError, AttributeError) as error:
-            raise ValueError(f"{choice} cannot be imported ({error}); its module must be on PYTHONPATH") from None
+        return self._named(imported(choice), choice)
 
     def _named(self, value: Any, name: str) -> R:
         if not isinstance(value, self.kind):
             return self.kind(value, name=name)
         return replace(value, name=name, label=name if value.label == value.name else value.label)
+
+
+def imported(name: str) -> Any:
+    """What ``module:function`` stands for."""
+    try:
+        return pkgutil.resolve_name(name)
+    except (ImportError, AttributeError) as error:
+        raise ValueError(f"{name} cannot be imported ({error}); its module must be on PYTHONPATH") from None

@@ -32,7 +32,7 @@ class GNN:
         """(fits, n) labels of edited copies of a graph, trained as one batch on one core or the GPU."""
         seen = self.as_seen(graph)
         edits_seen = [self._edits_seen(graph, seen, each) for each in edits]
-        return _engine().train_batch(self.model.but(k=k), seen, edits_seen, seeds.astype(np.int64))
+        return _engine().fit_batch(self.model.but(k=k), seen, edits_seen, seeds.astype(np.int64)).labels.numpy()
 
     def fit_best(self, graph: Graph, k: int, seeds: NDArray) -> NDArray[np.int64]:
         """For each row of (repeats, restarts) seeds, the labels of the fit with the least loss. It uses all cores."""

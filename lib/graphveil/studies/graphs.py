@@ -2,7 +2,6 @@
 
 import hashlib
 import itertools
-import pkgutil
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
@@ -16,6 +15,7 @@ from graphveil.datasets.features import with_gaussian_features
 from graphveil.detection.consensus import consensus_louvain
 from graphveil.graph import Graph
 from graphveil.paths import user_file
+from graphveil.records import imported
 from graphveil.studies.plan import Plan
 
 GRAPH = ["network", "setup", "mu", "sigma_c", "min_community", "n", "average_degree", "graph_seed", "feature_seed"]
@@ -116,20 +116,12 @@ def _given(plan: Plan) -> Iterator[tuple[str, Graph]]:
         content = hashlib.sha256(graph.fingerprint.encode() + graph.membership.tobytes()).hexdigest()
         yield f"your network {content[:8]}", graph  # Two files may have one name.
     for name, given in plan.graphs.items():
-        graph = given if isinstance(given, Graph) else _built(given)
+        graph = given if isinstance(given, Graph) else imported(given)()
+        if not isinstance(graph, Graph):
+            raise ValueError(f"{given} must return a Graph, not {type(graph).__name__}")
         if graph.communities is None:
             graph = graph.with_communities(consensus_louvain(graph))
         yield name, graph if graph.labels.dtype.kind in "iu" else graph.with_communities(graph.membership)
-
-
-def _built(function: str) -> Graph:
-    try:
-        build = pkgutil.resolve_name(function)
-    except (ImportError, AttributeError) as error:
-        raise ValueError(f"{function} cannot be imported ({error}); its module must be on PYTHONPATH") from None
-    if not isinstance(graph := build(), Graph):
-        raise ValueError(f"{function} must return a Graph, not {type(graph).__name__}")
-    return graph
 
 
 def _with_features(graph: Graph, setup: str, sigma_c: float | None, dimensions: int, seed: int) -> Graph:

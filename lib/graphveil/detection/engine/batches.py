@@ -51,13 +51,6 @@ def cluster(model: GnnSettings, graph: Graph, edits: Sequence[Edits], seeds: NDA
         return _joined(list(pool.map(partial(fit_batch, model, graph), batches, [seeds[part] for part in parts])))
 
 
-def train_batch(
-    model: GnnSettings, graph: Graph, edits: Sequence[Edits], seeds: NDArray[np.int64]
-) -> NDArray[np.int64]:
-    """The (fits, n) labels of :func:`fit_batch`."""
-    return fit_batch(model, graph, edits, seeds).labels.numpy()
-
-
 def fit_batch(model: GnnSettings, graph: Graph, edits: Sequence[Edits], seeds: NDArray[np.int64]) -> Outcome:
     """One batch on one core or GPU, by the fastest backend that works.
 
