@@ -11,6 +11,7 @@ import graphveil as gv
 from graphveil.detection import DETECTORS, TUNED_DMON
 from graphveil.hiding import METHODS
 from graphveil.sources import source_files, source_hash
+from graphveil.studies.plan import Plan
 
 
 def cliques(scale=1):
@@ -54,6 +55,22 @@ def test_a_method_that_exceeds_its_budget_is_an_error():
     with pytest.raises(ValueError, match="greedy changed 10 edges on a budget of 9"):
         METHODS.resolve(greedy)(cliques(), range(10), 0.2)
     assert len(gv.Method(greedy, budgeted=False)(cliques(), range(10), 0.2, p=1)) == 10
+
+
+def test_edits_that_do_not_fit_the_graph_never_reach_a_detector():
+    def again(graph, target, budget=None, *, n_edits=None, p=0.5, seed=None):
+        return gv.Edits.of(graph.edges[:0], graph.edges[:n_edits])
+
+    for function in (again, partial(again)):
+        with pytest.raises(ValueError, match="the method again failed: the edits do not fit"):
+            METHODS.resolve(function)(cliques(), range(10), n_edits=3)
+
+
+def test_a_plan_takes_paths_and_does_not_take_a_model_for_a_list(tmp_path):
+    plan = Plan(edges=tmp_path / "a.csv", nodes=[tmp_path / "b.csv"])
+    assert (plan.edges, plan.nodes) == (str(tmp_path / "a.csv"), [str(tmp_path / "b.csv")])
+    with pytest.raises(ValueError, match="must be a function, not MinCutPool"):
+        Plan(detectors=gv.MinCutPool(4))
 
 
 def test_names_modules_and_functions_all_resolve(monkeypatch):

@@ -54,3 +54,22 @@ def test_latex_keeps_names_as_text_and_the_chart_draws(trials, tmp_path):
 def test_two_versions_of_a_method_are_refused(trials):
     with pytest.raises(ValueError, match="several versions"):
         gv.tabulate(pd.concat([trials.assign(code="a"), trials.assign(code="b")]))
+
+
+def test_a_users_names_are_not_taken_for_the_books_or_for_latex(trials):
+    names = {"fcom_dice": "density", "my_gnn": "standard", "lfr": "size", "R&D_100%": "[a] <b>"}
+    result = gv.tabulate(trials.replace(names), average_over="mu")
+    assert result.table().columns.tolist() == ["Leiden", "standard"]
+    assert ("size", "density") in result.table().index
+    assert "\n{}[a] $<$b$>$ &" in result.to_latex()
+
+
+def test_the_labels_of_a_sweeps_own_records_reach_the_table_and_never_merge():
+    def halves(graph, k, seed):
+        return np.arange(graph.n_nodes) % 2
+
+    detectors = [gv.Detector(halves, label, name=name) for name, label in (("a", "Halves"), ("b", "X"), ("c", "X"))]
+    methods = gv.Method(gv.dice, "Mine", name="mine")
+    trials = gv.sweep(graphs=gv.load("karate"), methods=methods, detectors=detectors, budgets=0.5, progress=False)
+    table = gv.tabulate(trials).table()
+    assert (table.index.tolist(), table.columns.tolist()) == ([("graph", "Mine")], ["Halves", "b", "c"])

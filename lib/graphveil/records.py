@@ -29,7 +29,7 @@ class Record:
 
     def __post_init__(self) -> None:
         if not callable(self.function):
-            raise ValueError(f"a {type(self).__name__.lower()} must be a function, not {self.function!r}")
+            raise ValueError(f"a {type(self).__name__.lower()} must be a function, not {type(self.function).__name__}")
         inner = getattr(self.function, "func", self.function)  # What a partial wraps.
         object.__setattr__(self, "name", self.name or getattr(inner, "__name__", type(inner).__name__))
         object.__setattr__(self, "label", self.label or self.name)

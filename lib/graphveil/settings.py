@@ -62,6 +62,13 @@ def read_parameters(path: Path) -> dict[str, Any]:
     return {str(name): value for name, value in values.items()}
 
 
+def _plain(value: Any) -> Any:
+    """NumPy's values as Python's, and a path as text."""
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    return str(value) if isinstance(value, Path) else value
+
+
 class Settings(BaseModel):
     """Each field needs a ``description``. Where it is a list, one value or comma-separated text will do."""
 
@@ -81,8 +88,7 @@ class Settings(BaseModel):
     @classmethod
     def _as_typed(cls, value: Any, info: ValidationInfo) -> Any:
         kind = cls.model_fields[info.field_name or ""].annotation
-        if isinstance(value, np.ndarray | np.generic):
-            value = value.tolist()
+        value = _plain(value)
         if isinstance(value, str) and get_origin(kind) is dict:
             with suppress(yaml.YAMLError):
                 return yaml.load(value, _Loader)
@@ -90,7 +96,8 @@ class Settings(BaseModel):
             return value
         if isinstance(value, str):  # papermill's -p passes a list as text.
             return [part.strip(" '\"") for part in value.strip("[]() ").split(",") if part.strip()]
-        return value if isinstance(value, Iterable) else [value]
+        is_one = callable(value) or isinstance(value, BaseModel) or not isinstance(value, Iterable)
+        return [value] if is_one else [_plain(each) for each in value]
 
     @classmethod
     def _explain(cls, problem: Any) -> str:

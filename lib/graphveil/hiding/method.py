@@ -24,15 +24,21 @@ class Method(Record):
     def __call__(self, graph: Graph, target: ArrayLike, budget: float | None = None, **options: Any) -> Edits:
         if not self.budgeted:
             others = {name: value for name, value in options.items() if name not in ("n_edits", "p")}
-            return self._checked(self.function(graph, target, **others))
+            return self._checked(self.function(graph, target, **others), graph)
         allowed = group_of(graph, target).allowance(budget, options.get("n_edits"))
         arguments = (graph, target) if budget is None else (graph, target, budget)
-        edits = self._checked(self.function(*arguments, **options))
+        edits = self._checked(self.function(*arguments, **options), graph)
         if len(edits) > allowed:
             raise ValueError(f"the method {self.name} changed {len(edits):,} edges on a budget of {allowed:,}")
         return edits
 
-    def _checked(self, edits: Any) -> Edits:
+    def _checked(self, edits: Any, graph: Graph) -> Edits:
         if not isinstance(edits, Edits):
             raise ValueError(f"the method {self.name} must return Edits, not {type(edits).__name__}")
+        # The GPU's kernels take edits on trust. Those of the library's own methods are checked by its tests.
+        if not str(self.function.__module__).startswith("graphveil."):
+            try:
+                graph.apply(edits)
+            except ValueError as error:
+                raise ValueError(f"the method {self.name} failed: {error}") from None
         return edits

@@ -6,6 +6,10 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from graphveil.datasets.networks import NETWORKS
+from graphveil.detection import DETECTORS
+from graphveil.hiding import METHODS
+from graphveil.records import Registry
 from graphveil.report import statistics
 from graphveil.report.words import MISSING, level, name, number
 from graphveil.studies.graphs import GRAPH
@@ -17,7 +21,10 @@ if TYPE_CHECKING:
 
 _SETTINGS = [*GRAPH, "p", "budget"]
 _SYMBOLS = {"mu": "μ", "sigma_c": "σc", "average_degree": "degree"}
-_IN_LATEX = {"μ": r"$\mu$", "σc": r"$\sigma_c$", "−": "$-$"}
+_REGISTRIES: dict[str, Registry] = {"method": METHODS, "detector": DETECTORS}
+# What pandas leaves unescaped. A row that began with [ or * would be read as an option of the line break before it.
+_IN_LATEX = {"μ": r"$\mu$", "σc": r"$\sigma_c$", "−": "$-$", "\n[": "\n{}[", "\n*": "\n{}*"}
+_IN_LATEX |= {symbol: f"${symbol}$" for symbol in "<>|"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,10 +35,12 @@ class Tabulation:
         estimates: a row for each ``setting``, ``method`` and ``detector``, with the mean ``value``, its 95% interval
             ``low`` to ``high``, and the ``trials`` behind it.
         title: what the values are.
+        labels: for the columns ``method`` and ``detector``, what a reader calls each name.
     """
 
     estimates: pd.DataFrame
     title: str
+    labels: dict[str, dict[str, str]]
 
     def table(self, style: str = ".2f") -> pd.DataFrame:
         """Texts such as "0.31 [0.28, 0.35]", with a row for each setting and method and a column for each detector."""
@@ -74,7 +83,9 @@ class Tabulation:
         return f"{self.title}\n{self.table().to_string()}"
 
     def _labelled(self) -> pd.DataFrame:
-        return self.estimates.assign(**{column: self.estimates[column].map(name) for column in ("method", "detector")})
+        return self.estimates.assign(
+            **{column: self.estimates[column].map(each) for column, each in self.labels.items()}
+        )
 
 
 def tabulate(
@@ -98,7 +109,9 @@ def tabulate(
         raise ValueError(f"average_over cannot be {pooled}: choose from {', '.join(_SETTINGS)}")
     summary = trials if "trials" in trials else summarize(trials)
     if summary.duplicated(CELL).any():
-        raise ValueError("the trials come from several versions or settings of a method or detector; select by code")
+        raise ValueError(
+            "the trials come from several versions of a method, detector or graph; select by code or series"
+        )
     cells = _with_settings(distinct_cells(summary).sort_index(), pooled)
 
     by = ["setting", "method", "detector"]
@@ -110,9 +123,18 @@ def tabulate(
         draws = others - draws.xs(baseline, level="method").reindex(others.index.droplevel("method")).to_numpy()
     counts = cells.groupby(by, sort=False)["trials"].sum()  # In the order of the plan.
     estimates = statistics.estimate(draws).join(counts).reindex(counts.index[counts.index.isin(draws.index)])
-    return Tabulation(
-        estimates.reset_index(), name(score) if baseline is None else f"{name(score)} minus {name(baseline)}'s"
-    )
+    labels = {column: _labels(column, cells[column], trials.attrs) for column in _REGISTRIES}
+    title = name(score) if baseline is None else f"{name(score)} minus {labels['method'][baseline]}'s"
+    return Tabulation(estimates.reset_index(), title, labels)
+
+
+def _labels(column: str, names: pd.Series, attrs: dict) -> dict[str, str]:
+    """Each name's label from its record. Names that would share a label keep theirs."""
+    known = {key: record.label for key, record in _REGISTRIES[column].items()}
+    known |= attrs.get("labels", {}).get(column, {})  # A sweep's own records need not be registered.
+    known |= {key: name(key) for key in (CLEAN, "graphveil.detection:TUNED_DMON")}
+    labels = pd.Series({key: known.get(key, key) for key in names.unique()})
+    return labels.mask(labels.duplicated(keep=False), labels.index).to_dict()
 
 
 def _with_settings(cells: pd.DataFrame, pooled: list[str]) -> pd.DataFrame:
@@ -127,7 +149,11 @@ def _with_settings(cells: pd.DataFrame, pooled: list[str]) -> pd.DataFrame:
         varying.remove("graph_seed")  # The paper's seeds follow from those two.
 
     def setting(row: dict) -> str:
-        parts = [] if "network" in pooled else ["LFR" if row["network"] == "lfr" else name(row["network"])]
+        parts = (
+            []
+            if "network" in pooled
+            else [name(row["network"]) if row["network"] in ("lfr", *NETWORKS) else row["network"]]
+        )
         known = [column for column in varying if pd.notna(row[column]) or column == "sigma_c"]
         return ", ".join(parts + [f"{_SYMBOLS.get(column, column)} {level(row[column])}" for column in known]) or "All"
 

@@ -65,6 +65,10 @@ def sweep(
         run.complete(scheduler, progress)
         table = run.summary() if summary else pd.concat(run.tables(), ignore_index=True)
     table.attrs["parameters"] = plan.model_dump()
+    table.attrs["labels"] = {
+        "method": {method.name: method.label for method in run.methods},
+        "detector": {detector.name: detector.label for detector in run.detectors},
+    }
     return table
 
 
