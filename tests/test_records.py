@@ -14,16 +14,19 @@ from graphveil.sources import source_files, source_hash
 from graphveil.studies.plan import Plan
 
 
-def cliques(scale=1):
-    """Four bridged cliques of ten, with features that tell them apart."""
-    labels = np.arange(40) // 10
-    edges = [(u, v) for u in range(40) for v in range(u) if labels[u] == labels[v]] + [(0, 10), (11, 20), (21, 30)]
-    return gv.Graph(edges, scale * (np.eye(4)[labels] + np.random.default_rng(0).normal(0, 0.05, (40, 4))), labels)
+def cliques(scale=1, count=4):
+    """Cliques of ten, the first four of them bridged, with features that tell them apart."""
+    n = 10 * count
+    labels = np.arange(n) // 10
+    edges = [(u, v) for u in range(n) for v in range(u) if labels[u] == labels[v]] + [(0, 10), (11, 20), (21, 30)]
+    noise = np.random.default_rng(0).normal(0, 0.05, (n, count))
+    return gv.Graph(edges, scale * (np.eye(count)[labels] + noise), labels)
 
 
 @pytest.mark.parametrize("name", DETECTORS)
 def test_every_detector_finds_clear_cliques_and_agrees_with_its_batches(name):
-    graph, detector = cliques(), DETECTORS[name]
+    # At resolution 6, a clique with over a sixth of the edges rightly falls apart.
+    graph, detector = cliques(count=8 if name == "leiden_finest" else 4), DETECTORS[name]
     assert max(gv.ecs(graph.communities, detector.fit_best(graph, 4, np.arange(6).reshape(2, 3)))) == 1
     edits = [gv.Edits(), gv.dice(graph, range(10), 1, seed=0), gv.fcom_dice(graph, range(10), 1, seed=0)]
     together = detector.fit_edited(graph, edits, 4, np.array([5, 6, 2**62]))

@@ -96,7 +96,7 @@ class Settings(BaseModel):
             return value
         if isinstance(value, str):  # papermill's -p passes a list as text.
             return [part.strip(" '\"") for part in value.strip("[]() ").split(",") if part.strip()]
-        is_one = callable(value) or isinstance(value, BaseModel) or not isinstance(value, Iterable)
+        is_one = callable(value) or isinstance(value, BaseModel | dict) or not isinstance(value, Iterable)
         return [value] if is_one else [_plain(each) for each in value]
 
     @classmethod

@@ -30,9 +30,8 @@ class Group:
         low, high = is_member[graph.edges.T]
         self.inside = graph.edges[low & high]
         member, outsider = np.concatenate([graph.edges[low & ~high], graph.edges[~low & high, ::-1]]).T
-        self.boundary = np.sort(
-            members.searchsorted(member) * len(self.outsiders) + self.outsiders.searchsorted(outsider)
-        )
+        codes = members.searchsorted(member) * len(self.outsiders) + self.outsiders.searchsorted(outsider)
+        self.boundary = np.sort(codes)
 
     @cached_property
     def gaps(self) -> NDArray[np.int64]:

@@ -83,9 +83,8 @@ class Tabulation:
         return f"{self.title}\n{self.table().to_string()}"
 
     def _labelled(self) -> pd.DataFrame:
-        return self.estimates.assign(
-            **{column: self.estimates[column].map(each) for column, each in self.labels.items()}
-        )
+        labelled = {column: self.estimates[column].map(labels) for column, labels in self.labels.items()}
+        return self.estimates.assign(**labelled)
 
 
 def tabulate(
@@ -109,9 +108,7 @@ def tabulate(
         raise ValueError(f"average_over cannot be {pooled}: choose from {', '.join(_SETTINGS)}")
     summary = trials if "trials" in trials else summarize(trials)
     if summary.duplicated(CELL).any():
-        raise ValueError(
-            "the trials come from several versions of a method, detector or graph; select by code or series"
-        )
+        raise ValueError("the trials hold several versions of a method, detector or graph; select by code or series")
     cells = _with_settings(distinct_cells(summary).sort_index(), pooled)
 
     by = ["setting", "method", "detector"]
@@ -149,11 +146,8 @@ def _with_settings(cells: pd.DataFrame, pooled: list[str]) -> pd.DataFrame:
         varying.remove("graph_seed")  # The paper's seeds follow from those two.
 
     def setting(row: dict) -> str:
-        parts = (
-            []
-            if "network" in pooled
-            else [name(row["network"]) if row["network"] in ("lfr", *NETWORKS) else row["network"]]
-        )
+        network = name(row["network"]) if row["network"] in ("lfr", *NETWORKS) else row["network"]
+        parts = [] if "network" in pooled else [network]
         known = [column for column in varying if pd.notna(row[column]) or column == "sigma_c"]
         return ", ".join(parts + [f"{_SYMBOLS.get(column, column)} {level(row[column])}" for column in known]) or "All"
 
