@@ -74,6 +74,14 @@ def save(folder, name):
     return [path, *others]
 
 
+def write_copy(read, folder, nodes=None):
+    """Write what was read into a folder, and read that back."""
+    files = read.written(read.nodes if nodes is None else nodes, read.edges)
+    for name, content in files.items():
+        (folder / name).write_bytes(content)
+    return read.read_copy(files)
+
+
 def _in_order(graph):
     ordered = nx.Graph()
     ordered.add_nodes_from(sorted(graph.nodes(data=True)))

@@ -16,6 +16,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 import scipy.io
+from saved import write_copy
 from scipy import sparse
 
 import graphveil as gv
@@ -35,8 +36,7 @@ def copied(tmp_path):
         (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
         read = gv.read_network(tmp_path / name, **options)
         (tmp_path / "copy").mkdir(exist_ok=True)
-        read.write(tmp_path / "copy", read.nodes, read.edges)
-        back = read.read_copy(tmp_path / "copy")
+        back = write_copy(read, tmp_path / "copy")
         assert back.ids.equals(read.ids)
         assert sorted(back.pairs.tolist()) == sorted(read.pairs.tolist())
         return read, tmp_path / "copy" / name
@@ -278,7 +278,7 @@ def test_wide_features_stay_sparse(copied, tmp_path, monkeypatch, name):
     monkeypatch.setattr(columns, "MOST_DENSE", 1000)
     read = gv.read_network(*read.parts)
     assert read.graph().features.shape == (150, 128)
-    assert (back.graph(like=read).features == read.graph().features[donors]).all()
+    assert (read.sparse_features["feature"].dense(back.matrices["feature"]) == read.graph().features[donors]).all()
 
 
 @pytest.mark.parametrize("indexed", [False, True])
@@ -289,10 +289,10 @@ def test_dataframes_come_back_with_their_ids_and_types(indexed):
     nodes = nodes.set_index("person") if indexed else nodes
     read = gv.read_network(edges, nodes.iloc[::-1])
     assert read.ids.tolist() == ["3", "2", "1"]
-    for back, table in zip(read.restore(read.nodes, read.edges), (edges, nodes), strict=True):
+    for back, table in zip(read.written(read.nodes, read.edges).values(), (edges, nodes), strict=True):
         pd.testing.assert_frame_equal(back, table)
     turned = read.edges.assign(who=read.edges["whom"], whom=read.edges["who"], n="9")
-    assert read.restore(read.nodes, turned)[0].dtypes.equals(edges.dtypes)
+    assert read.written(read.nodes, turned)["edges"].dtypes.equals(edges.dtypes)
     assert read.read_copy(read.written(read.nodes, turned)).edges.equals(turned)
     graph, members = graph_and_target(edges, [1, 2], nodes.iloc[::-1])
     assert graph.ids[members].tolist() == ["2", "1"]
@@ -310,7 +310,7 @@ def test_a_networkx_graph_comes_back_with_its_ids_and_attributes():
     for place, (_, data) in enumerate(graph.nodes(data=True)):
         data |= {"x": [place, 0.5], "community": place // 2, "label": "XYZ"[place]}
     read = gv.read_network(graph)
-    assert nx.utils.graphs_equal(read.restore(read.nodes, read.edges), graph)
+    assert nx.utils.graphs_equal(read.written(read.nodes, read.edges)["graph"], graph)
     assert gv.read(graph).features.tolist() == [[0, 0.5], [1, 0.5], [2, 0.5]]
     assert find_group(read, [(0, 1), 7], None, None).tolist() == find_group(read, ["X", "Z"], None, None).tolist()
     with pytest.raises(ValueError, match="must be a path, a DataFrame or a NetworkX graph, not list"):

@@ -9,9 +9,9 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
-from saved import NAMES, network, save
+from saved import NAMES, network, save, write_copy
 
 import graphveil as gv
 from graphveil.io.groups import find_group
@@ -214,10 +214,11 @@ def test_the_user_is_told_what_was_merged(file):
 @settings(max_examples=30)
 @given(st.lists(st.text(' ,;"#=<a7é\t', min_size=1).map(str.strip).filter(bool), min_size=3, max_size=6, unique=True))
 def test_any_ids_survive_writing_and_reading(tmp_path_factory, ids):
+    assume(all(len(set(ids) & set(map(str.strip, re.split('[,;"]', each)))) < 2 for each in ids))  # None lists others.
     folder, copy = tmp_path_factory.mktemp("in"), tmp_path_factory.mktemp("out")
     pd.DataFrame({"source": ids[:-1], "target": ids[1:]}).to_csv(folder / "e.csv", index=False)
     read = gv.read_network(folder / "e.csv")
-    read.write(copy, read.nodes, read.edges)
+    write_copy(read, copy)
     assert links(gv.read_network(copy / "e.csv")) == set(map(frozenset, pairwise(ids)))
 
 
@@ -268,7 +269,7 @@ def test_a_bad_file_gets_one_line_that_names_it(file, name, content, message):
 def test_writing_does_not_turn_padded_text_into_a_formula(file, tmp_path, padding):
     read = gv.read_network(file(f"source,target,w\na,{padding}=1+1, -2\n"))
     (tmp_path / "out").mkdir()
-    read.write(tmp_path / "out", read.nodes, read.edges)
+    write_copy(read, tmp_path / "out")
     assert (tmp_path / "out/edges.csv").read_text() == "source,target,w\na, =1+1,-2\n"
 
 
@@ -277,7 +278,7 @@ def test_a_node_table_that_is_left_with_only_its_ids_reads_back(file, tmp_path, 
     edges = file("source\ttarget\n{0}\t{1}\n{1}\t{2}\n".format(*ids))
     read = gv.read_network(edges, file("name\tteam\n" + "".join(f"{each}\tx\n" for each in ids), "nodes.csv"))
     (out := tmp_path / "out").mkdir()
-    read.write(out, read.nodes.drop(columns="team"), read.edges)
+    write_copy(read, out, read.nodes.drop(columns="team"))
     assert gv.read_network(out / "edges.csv", out / "nodes.csv").ids.tolist() == ids
 
 
@@ -398,7 +399,7 @@ def test_directions_repeats_and_types_survive_writing(tmp_path, suffix):
     getattr(nx, f"write_{suffix}")(graph, tmp_path / f"a.{suffix}")
     read = gv.read_network(tmp_path / f"a.{suffix}")
     (tmp_path / "out").mkdir()
-    read.write(tmp_path / "out", read.nodes, read.edges)
+    write_copy(read, tmp_path / "out")
     back = getattr(nx, f"read_{suffix}")(tmp_path / f"out/a.{suffix}")
     assert list(back.edges(data="n")) == [(str(u), str(v), n) for u, v, n in graph.edges(data="n")]
     assert graph.nodes[0].items() <= back.nodes["0"].items()

@@ -195,6 +195,12 @@ class Graph:
         n = self.n_nodes
         if other.n_nodes != n or np.shape(self.features) != np.shape(other.features):  # type: ignore[arg-type]
             raise ValueError("the two graphs must have the same nodes and feature columns")
+        if self.ids is not None and other.ids is not None and not self.ids.equals(other.ids):
+            place = self.ids.get_indexer(other.ids)  # A release lists the same nodes in another order.
+            if (place < 0).any():
+                raise ValueError(f"the two graphs must have the same nodes, but one lacks {other.ids[place < 0][0]!r}")
+            features = None if other.features is None else other.features[place.argsort()]
+            other = Graph(place[other.edges], features, n_nodes=n)
         mine, theirs = _codes(self.edges, n), _codes(other.edges, n)
         removed, added = (np.setdiff1d(a, b, assume_unique=True) for a, b in ((mine, theirs), (theirs, mine)))
         flips = Edits.of(_pairs(removed, n), _pairs(added, n))
@@ -305,7 +311,11 @@ def _without_ids(target: Any, graph: Graph, ids: "pandas.Index") -> ArrayLike:
     if pd.api.types.is_bool_dtype(values):
         is_labelled = isinstance(target, pd.Series) and not values.index.equals(pd.RangeIndex(len(values)))
         if is_labelled and values.index.astype("str").isin(ids).all():
-            return graph.nodes(values.index[values])
+            by_label = graph.nodes(values.index[values])
+            may_count_rows = values.index.name is None and set(values.index) == set(range(len(ids)))
+            if may_count_rows and set(by_label) != set(np.flatnonzero(values)):
+                raise ValueError("the mask's index could hold ids or row numbers; give graph.nodes([...]) the ids")
+            return by_label
         return values.to_numpy(bool)
     if not pd.api.types.is_integer_dtype(values):
         return graph.nodes(values)

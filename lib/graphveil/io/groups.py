@@ -52,9 +52,11 @@ def graph_and_target(data: Any, target: Any, nodes: Any = None) -> tuple[Graph, 
 
 
 def _given(network: Network, members: Any) -> NDArray[np.int64]:
-    values = members if isinstance(members, pd.Series | np.ndarray) else list(members)
-    if isinstance(members, Positions) or (len(values) and all(isinstance(each, bool | np.bool_) for each in values)):
-        return checked_nodes(values, network.structure.with_ids(network.ids))
+    """Masks and indices are refused, because nothing says which order of the nodes they follow."""
+    values = list(members)
+    is_mask = bool(values) and all(isinstance(each, bool | np.bool_) for each in values)
+    if is_mask or isinstance(members, Positions | pd.DataFrame):
+        raise ValueError('list the members by id, as in nodes["id"][mask], and not as a mask, indices or a table')
     return _matching(network, [[id_text(member) for member in values]])
 
 

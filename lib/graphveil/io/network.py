@@ -1,6 +1,6 @@
 """A user's data as one network: its tables as they were written, and the simple graph that they describe."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from functools import cached_property
@@ -127,24 +127,14 @@ class Network:
         advice = f"try {', '.join(known)}" if known else "the files have none"
         raise ValueError(f"there is no node column {name!r}; {advice}")
 
-    def feature_columns(self, without: Sequence[str | None] = ()) -> list[str]:
-        unwanted = {*without, self.name_column}
-        return [name for name, column in self.columns.items() if name not in unwanted and column.width]
-
-    def graph(
-        self, communities: str | None = None, without: Sequence[str] = (), like: "Network | None" = None
-    ) -> Graph:
-        """The simple graph. Its features are all matrices, and columns of numbers or categories, but those named here.
-
-        A copy's features are comparable with those of the original when they are made ``like`` it.
-        """
-        model = like or self
+    def graph(self, communities: str | None = None) -> Graph:
+        """The simple graph. Its features are all matrices, and the other columns of numbers or categories."""
         communities = communities and self.column(communities)
-        names = [name for name in model.feature_columns([*without, communities]) if name in self.nodes]
-        check_size(len(self.ids), sum(model.columns[name].width for name in names))
-        blocks: list[NDArray] = [model.columns[name].features(self.columns[name]) for name in names]
-        used = [name for name in model.matrices if name in self.matrices and name not in without]
-        blocks += [model.sparse_features[name].dense(self.matrices[name]) for name in used]
+        unwanted = (communities, self.name_column)
+        columns = [column for name, column in self.columns.items() if name not in unwanted and column.width]
+        check_size(len(self.ids), sum(column.width for column in columns))
+        blocks: list[NDArray] = [column.features() for column in columns]
+        blocks += [features.dense(features.matrix) for features in self.sparse_features.values()]
         graph = self.structure.with_features(np.hstack(blocks) if blocks else None).with_ids(self.ids)
         if communities is None:
             return graph
@@ -189,32 +179,16 @@ class Network:
         edges.loc[turned, [source, target]] = edges.loc[turned, [target, source]].to_numpy()
         return edges
 
-    def write(self, folder: Path, nodes: pd.DataFrame, edges: pd.DataFrame, matrices: Matrices | None = None) -> None:
-        """Write other tables into a folder, under this network's file names. See :meth:`written`."""
-        for name, content in self.written(nodes, edges, matrices).items():
-            (folder / name).write_bytes(content)
-
-    def restore(self, nodes: pd.DataFrame, edges: pd.DataFrame, matrices: Matrices | None = None) -> Any:
-        """Other tables as the kind of object that was read, with its ids and types. See :meth:`written`.
-
-        That is a NetworkX graph, or a pair of the edges and the node table. The latter is None if none was given.
-        """
-        main, *tables = self.written(nodes, edges, matrices).values()
-        if tables:
-            return main, tables[0] if len(tables) == 1 else tables
-        return (main, None) if isinstance(main, pd.DataFrame) else main
-
-    def read_copy(self, copy: Path | Mapping[str, Any]) -> "Network":
-        """What :meth:`write` or :meth:`written` made, with the columns' names and the order of the nodes as here.
+    def read_copy(self, copy: Mapping[str, Any]) -> "Network":
+        """What :meth:`written` made, with the columns' names and the order of the nodes as here.
 
         It has all the nodes of this network, and after them any that only the copy has.
         """
         parts: dict[Path, Part] = {}
         ids = self.ids
         for path, original in self.parts.items():
-            name = copy / path.name if isinstance(copy, Path) else path
-            hints = Hints(ids=ids if parts else None, layout=original.layout)
-            parts[path] = read_part(name, name if isinstance(copy, Path) else copy[path.name], hints)
+            hints = Hints(ids=ids if parts else None, layout=original.layout, two_sides=original.on_right is not None)
+            parts[path] = read_part(path, copy[path.name], hints)
             found = ids_of(parts[path])
             ids = ids.append(found[positions_in(ids, found) < 0])
         return Network.of(parts, Hints(), ids)

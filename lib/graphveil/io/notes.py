@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from graphveil.io.network import Network
 
 _MOST_COMPARED = 200_000
+_BETWEEN_IDS = re.compile(r"\s*[,;|\[\]'\"]\s*")
 
 
 def reading_notes(network: "Network") -> list[str]:
@@ -34,12 +35,24 @@ def reading_notes(network: "Network") -> list[str]:
         )
     elif 0.9 < whole.mean() < 1 and network.sides is None:
         notes.append(f"the id {ids[~whole][0]!r} is read as a node, although most ids are whole numbers")
+    if lists := lists_of_ids(network):
+        notes.append(f"the id {lists[0][:60]!r} is read as one node; if it lists several, give each a row of its own")
     for name, column in network.columns.items():
         if column.stray is not None:
             notes.append(f"the column {name!r} is read as text, because {column.stray!r} is not clearly a number")
         elif column.numbers is None and column.width and (alike := _lookalikes(column.values)):
             notes.append(f"in the column {name!r}, {alike} look alike, but are read as different categories")
     return notes
+
+
+def lists_of_ids(network: "Network") -> list[str]:
+    """The ids of an edge list that join several others, as a cell with all the recipients of a message does."""
+    ids = network.ids[:_MOST_COMPARED]
+    is_listed = any(part.nodes is not None for part in network.parts.values())
+    if is_listed or not len(joined := ids[ids.str.contains(r"[,;|]")]):
+        return []
+    known = set(ids)
+    return [cell for cell in joined if len(known.intersection(_BETWEEN_IDS.split(cell))) > 1]
 
 
 def _merged(network: "Network") -> list[str]:
@@ -70,8 +83,8 @@ def _lookalikes(texts: Iterable[str]) -> str:
 
 
 def loosely(text: str) -> str:
-    """Text without what typing and spreadsheets change: case, leading zeros, a closing ".0" and odd forms."""
-    return re.sub(r"^0+(?=\d)|\.0*$", "", unicodedata.normalize("NFKC", text)).casefold()
+    """Text without what typing and spreadsheets change: spaces, case, leading zeros, a closing ".0", odd forms."""
+    return re.sub(r"^0+(?=\d)|\.0*$", "", unicodedata.normalize("NFKC", text).strip()).casefold()
 
 
 def counted(count: int, what: str) -> str:

@@ -15,7 +15,7 @@ from graphveil.graph import Graph
 from graphveil.io.formats import naming, read_part
 from graphveil.io.formats.part import Hints, Part, check_size, positions_in
 from graphveil.io.network import Network, are_whole_numbers, id_order, ids_of
-from graphveil.io.notes import counted, loosely
+from graphveil.io.notes import counted, lists_of_ids, loosely
 
 if TYPE_CHECKING:
     import networkx
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 __all__ = ["Network", "id_order", "read", "read_network"]
 
 Table: TypeAlias = str | PathLike | pd.DataFrame
+_MOST_LISTS = 0.05  # As a share of the ids. A few may be names, such as "Paris, Texas" beside "Paris" and "Texas".
 
 
 def read_network(
@@ -85,7 +86,7 @@ def read(
     to make the graph simple, and what was not read.
 
     Args:
-        edges: a table of edges, a graph, or an adjacency matrix.
+        edges: a DataFrame of edges, a NetworkX graph or a file.
         nodes: one or more node tables. Columns of numbers and of categories become features.
         communities: the column that holds them, which is then no feature. By default one called ``community``, or
             the labels in a ``.npz`` or ``.mat`` file.
@@ -136,5 +137,10 @@ def _check_edges(network: Network) -> None:
         raise ValueError(f"an edge names {node!r}, which its list of nodes lacks")
     if not network.structure.n_edges:
         raise ValueError("it has no edge between two nodes")
+    if len(lists := lists_of_ids(network)) > _MOST_LISTS * len(network.ids):
+        raise ValueError(
+            f"a cell such as {lists[0][:60]!r} lists several nodes; give each of them a row of its own, "
+            "or if it is one node, add a node table that lists it"
+        )
     if network.sides is not None and np.equal(*network.sides[network.pairs.T]).any():
         raise ValueError("it declares two sides, but has an edge within one")

@@ -64,7 +64,7 @@ def edit_within_budget(
     columns = _without_giveaways(columns, edited, masks, settings.keep, TELLING_FROM)
     matrices = {}
     for name, matrix in edited.matrices.items():
-        is_telling = np.any([telling_features(matrix, mask) for mask in masks], axis=0)
+        is_telling = np.any([telling_features(matrix, mask, TELLING_FROM) for mask in masks], axis=0)
         matrices[name] = sparse.csr_array(matrix.multiply(~is_telling), dtype=matrix.dtype)
         matrices[name].eliminate_zeros()
         for feature in np.flatnonzero(is_telling):

@@ -22,6 +22,7 @@ RARE_IN_EDGES = 0.2
 RARE_IN_NODES = 0.9
 RARE_IN_TEXT = 0.5
 STALE_FROM = 0.97  # A column's rank correlation with a statistic of the edges.
+NEIGHBOURS_BY_CHANCE = 1e-4  # A p-value, for the rows whose cell is the id of a neighbour.
 LEAST_ROWS = 10  # Fewer show no pattern.
 SAMPLE = 2000  # Cells from which a column's kind is read.
 
@@ -153,9 +154,10 @@ class _Rules:
         nodes = np.flatnonzero(named >= 0)
         if len(nodes) < LEAST_ROWS:
             return False
-        linked = graph.to_scipy()[nodes, named[nodes]].mean()
+        linked = graph.to_scipy()[nodes, named[nodes]].sum()
         by_chance = graph.degrees[named[nodes]].mean() / graph.n_nodes
-        return bool(linked > (1 + by_chance) / 2)
+        is_significant = stats.binom.sf(linked - 1, len(nodes), by_chance) < NEIGHBOURS_BY_CHANCE
+        return bool(is_significant and linked / len(nodes) > min(2 * by_chance, (1 + by_chance) / 2))
 
     def stale(self, kind: str, name: str, column: Column) -> str:
         """Whether it was computed from the original edges, or follows the order of the original rows."""

@@ -104,14 +104,19 @@ def with_groups(groups: list[Findings]) -> Findings:
     return {key: value for key, value in worst.items() if key != "name"} | {"groups": groups}
 
 
-def named_by_ids(tables: Tables, members: pd.Index, among: pd.Index, kept: Collection[str] = ()) -> str:
+def named_by_ids(
+    tables: Tables, members: pd.Index, among: pd.Index, kept: Collection[str] = (), least: float = TELLING_FROM
+) -> str:
     """What stays true and picks the members out of some nodes, if anything does."""
     nodes = np.flatnonzero(tables.ids.isin(among))
     true = {"ids": pd.Series(nodes), "spelling of the ids": tables.ids[nodes].to_series()}
     true |= {f"column {name!r}": tables.nodes[name].iloc[nodes] for name in tables.nodes if name in kept}
     true["labels"] = tables.names.iloc[nodes]
+    # As text, n1 to n16 lie far apart.
+    for what, cells in (("ids", true["spelling of the ids"]), ("labels", true["labels"])):
+        true[f"numbers in the {what}"] = cells.str.extract(r"([0-9]+)[^0-9]*$", expand=False).fillna("")
     is_member = tables.ids[nodes].isin(members)
-    return next((what for what, cells in true.items() if pointing(Column(cells), is_member) >= TELLING_FROM), "")
+    return next((what for what, cells in true.items() if pointing(Column(cells), is_member) >= least), "")
 
 
 class Audited(NamedTuple):
@@ -182,7 +187,7 @@ def of_release(drafter: Drafter, result: Audited, tried: list[dict[str, Any]]) -
     original = drafter.original
     found = about(drafter.network) | with_groups(result.groups)
     obstacles = list(_obstacles(drafter, draft))
-    decision = on_release(result.groups, drafter.settings.max_exposure, obstacles)
+    decision = on_release(result.groups, drafter.settings.max_exposure, obstacles, drafter.previous is not None)
     warnings = [f"{each.decision} {each.next_step}" for each in obstacles if each != decision]
 
     skipped = {

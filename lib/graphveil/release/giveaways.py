@@ -32,14 +32,14 @@ def telling(columns: dict[str, Column], marked: NDArray[np.bool_], least: float)
     return {name: f"it picks out the group by itself (correlation {x:.2f})" for name, x in scores.items() if x >= least}
 
 
-def telling_features(matrix: sparse.csr_array, marked: NDArray[np.bool_]) -> NDArray[np.bool_]:
+def telling_features(matrix: sparse.csr_array, marked: NDArray[np.bool_], least: float) -> NDArray[np.bool_]:
     """For each column of a sparse matrix, whether having an entry in it picks out the marked rows."""
     n, width = matrix.shape
     size = int(marked.sum())
     picked = (matrix != 0).sum(axis=0)
     found = (matrix[np.flatnonzero(marked)] != 0).sum(axis=0)
     by_chance = width * stats.hypergeom.sf(found - 1, n, size, picked)
-    return (_correlation(found, picked, size, n) >= TELLING_FROM) & (by_chance < SIGNIFICANCE)
+    return (_correlation(found, picked, size, n) >= least) & (by_chance < SIGNIFICANCE)
 
 
 def pointing(column: Column, marked: NDArray[np.bool_]) -> float:

@@ -1,6 +1,6 @@
 """The groups that a user means, by name."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -30,7 +30,7 @@ def find_groups(network: Network, members: Any, column: str | None, values: Any)
 def _named(members: Any) -> dict[str, Any]:
     if members is None:
         return {}
-    if isinstance(members, Mapping):
+    if isinstance(members, dict):
         return {str(name): Path(group) if isinstance(group, str) else group for name, group in members.items()}
     if isinstance(members, str | Path):
         members = [Path(members)]

@@ -4,16 +4,18 @@ import json
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from graphveil.detection.consensus import consensus_louvain
 from graphveil.exposure.audit import audit, rank_exposure
 from graphveil.files import new_folder, write_private
 from graphveil.io.reading import Network
 from graphveil.release import findings, report
 from graphveil.release.drawing import drawings
-from graphveil.release.giveaways import TELLING_FROM, telling
+from graphveil.release.giveaways import TELLING_FROM, telling, telling_features
 from graphveil.release.groups import find_groups
 from graphveil.release.tables import Tables
-from graphveil.release.verdict import Decision, on_audit, verdict
+from graphveil.release.verdict import ROUNDING, Decision, on_audit, verdict
 
 
 def of_groups(
@@ -34,19 +36,23 @@ def of_groups(
     columns = {name: each for name, each in tables.node_columns.items() if name != naming}
     graph = tables.graph(tables.features([*columns, *tables.matrices]))
     results = []
-    warnings = []
+    giveaways = []
+    least = max(TELLING_FROM, (limit or 0) + ROUNDING)
     for name, ids in groups.items():
         is_member = tables.ids.isin(ids)
         result = audit(graph, is_member, seed=seed, progress=progress, **told)
         results.append(findings.of_group(name, findings.title_of(name, groups), tables, ids, result))
-        for each, reason in telling(columns, is_member, TELLING_FROM).items():
-            warnings.append(f"The column {each!r} would give {name!r} away: {reason}.")
-        if clue := findings.named_by_ids(tables, ids, tables.ids):
-            warnings.append(f"The {clue} would give {name!r} away, which the exposure does not count.")
+        clues = [f"column {each!r}" for each in telling(columns, is_member, least)]
+        for each, matrix in tables.matrices.items():
+            places = np.flatnonzero(telling_features(matrix, is_member, least))
+            clues += [f"column '{each}[{place}]'" for place in places]
+        clues.append(findings.named_by_ids(tables, ids, tables.ids, least=least))
+        giveaways += [f"{name!r} can be picked out by its {clue}" for clue in clues if clue]
+    warnings = [f"The group {giveaway}." for giveaway in giveaways]
     if told["method"] and tables.edge_columns:
         warnings.append("This audit does not read the edge columns. The release's own report counts what they show.")
 
-    decision = on_audit(results, limit, told["method"])
+    decision = on_audit(results, limit, told["method"], giveaways)
     found = decision._asdict() | findings.about(network) | findings.with_groups(results) | {"warnings": warnings}
     if out is not None:
         _save(out, found, [drawings(tables.ids.get_indexer(ids), tables) for ids in groups.values()])

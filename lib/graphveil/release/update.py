@@ -91,11 +91,13 @@ def read_release(folder: Path, log: Log, network: Network) -> Tables:
     if not log.files:
         return _load_tables(folder / "private", Tables.of(network).layout)
     files = released_files(folder, log)
+    problem = f"an update needs files like the previous release's ({', '.join(map(repr, files))})"
     if [Path(name).suffix.lower() for name in files] != [path.suffix.lower() for path in network.parts]:
-        raise ValueError(
-            f"an update needs the same kinds of file as the previous release: {', '.join(map(repr, files))}"
-        )
-    copy = network.read_copy({path.name: content for path, content in zip(network.parts, files.values(), strict=True)})
+        raise ValueError(f"{problem}: as many, and of the same kinds")
+    try:
+        copy = network.read_copy({path.name: each for path, each in zip(network.parts, files.values(), strict=True)})
+    except ValueError as error:
+        raise ValueError(f"{problem}, with the same separator, header and names for the id columns") from error
     named = np.concatenate([ids_of(part) for part in copy.parts.values()])
     tables = Tables.of(copy)
     return tables.on(tables.ids[tables.ids.isin(named)])

@@ -61,16 +61,19 @@ def _fault(groups: list[dict[str, Any]], limit: float | None) -> str:
     return f"{who} is {'not fully audited' if limit is not None else group['verdict']}"
 
 
-def on_release(groups: list[dict[str, Any]], limit: float | None, obstacles: list[Decision]) -> Decision:
+def on_release(
+    groups: list[dict[str, Any]], limit: float | None, obstacles: list[Decision], is_update: bool
+) -> Decision:
     """``obstacles`` are what neither the audit nor the bound covers."""
     fault = _fault(groups, limit)
     bounded = all(group["guarantee"] and within(group["guarantee"]["f1"], limit or ACCEPTABLE) for group in groups)
+    remedy = "For a proven bound, conceal the original without --budget, and with 3 decoys or more if they fit."
+    if bounded:
+        remedy = "Ask for more --decoys if you can, but do not try seeds until the score is low: that voids the bound."
+    if is_update:
+        remedy = "If the last release is public, do not conceal afresh: the two could be compared to name the members."
     if fault and not bounded:
-        return Decision(
-            "bad",
-            f"Do not publish: {fault}.",
-            "Conceal the original again without --budget, and with 3 decoys or more if they fit, for a proven bound.",
-        )
+        return Decision("bad", f"Do not publish: {fault}.", remedy)
     if obstacles:
         return obstacles[0]
     publish = "Publish only the folder 'release', and say that it was edited. Keep the whole output for --previous."
@@ -78,20 +81,17 @@ def on_release(groups: list[dict[str, Any]], limit: float | None, obstacles: lis
         return Decision(
             "mixed",
             f"Publish only if the bound is enough for you: it holds, but by the audit {fault}.",
-            "The bound is on average, and a small group can score above it by luck. Ask for more --decoys if you can, "
-            f"but do not try seeds until the score is low, which would void the bound. Otherwise: {publish}",
+            f"The bound is on average, and a small group can score above it by luck. {remedy} Otherwise: {publish}",
         )
     if not bounded:
-        return Decision(
-            "mixed",
-            "Publish with care: the audit passes, but a better adversary may succeed.",
-            f"For a proven bound, conceal the original with the default settings instead. Otherwise: {publish}",
-        )
+        decision = "Publish with care: the audit passes, but a better adversary may succeed."
+        return Decision("mixed", decision, f"{remedy} Otherwise: {publish}")
     return Decision("good", "Publish: the bound holds and the audit passes.", publish)
 
 
-def on_audit(groups: list[dict[str, Any]], limit: float | None, method: str | None) -> Decision:
-    if fault := _fault(groups, limit):
+def on_audit(groups: list[dict[str, Any]], limit: float | None, method: str | None, giveaways: list[str]) -> Decision:
+    """``giveaways`` say what names a group, whatever its exposure."""
+    if fault := _fault(groups, limit) or next(iter(giveaways), ""):
         return Decision("bad", f"Do not publish as it is: {fault}.", "Run graphveil conceal on the original files.")
     step = "For a proven bound, run graphveil conceal on the original files."
     if method is None:

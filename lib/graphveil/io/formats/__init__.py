@@ -27,6 +27,7 @@ from graphveil.io.formats.archives import Unpacked, unpack
 from graphveil.io.formats.drawing import without_drawing
 from graphveil.io.formats.foreign import refuse_suffix
 from graphveil.io.formats.part import Hints, Part
+from graphveil.io.formats.two_mode import with_two_kinds
 
 Reader = Callable[[bytes, Hints], Part]
 
@@ -66,7 +67,7 @@ def read_part(name: Path, source: Any, hints: Hints) -> Part:
         else:
             kinds = "a path, a DataFrame or a NetworkX graph" if is_graph else "a path or a DataFrame"
             raise ValueError(f"it must be {kinds}, not {type(source).__name__}")
-        return without_drawing(part)
+        return with_two_kinds(without_drawing(part), hints.two_sides)
 
 
 def _read_file(file: Unpacked, hints: Hints) -> Part:

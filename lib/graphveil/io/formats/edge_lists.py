@@ -11,9 +11,10 @@ from graphveil.io.columns import MISSING
 from graphveil.io.formats import delimited, records
 from graphveil.io.formats.delimited import Rows
 from graphveil.io.formats.ends import NUMBER, are_a_pair, ends_of, holds_numbers, named_ends
-from graphveil.io.formats.part import RIGHT, Hints, Part, Tables, check_size, has_right_prefix, positions_in
+from graphveil.io.formats.part import RIGHT, Hints, Part, Tables, check_size, positions_in
 from graphveil.io.formats.tables import TOP, Layout, edge_part, has_row_names, table_of, without_titles
 from graphveil.io.formats.text_matrix import text_matrix
+from graphveil.io.formats.two_mode import with_sides_apart
 
 _KONECT = re.compile(r"\s*(?P<line>% *(?P<kind>bip|sym|asym)\b[^\r\n]*)(\s+% *\d+ +(?P<left>\d+) +(?P<right>\d+))?")
 _WITH_DICTIONARY = re.compile(r"(.+?)([ \t,;|])(.+?)\2(\{('.*)?\})")
@@ -165,30 +166,22 @@ def _konect(text: str, declaration: re.Match, hints: Hints) -> Part:
     """Spaces and tabs separate alike. In a two-mode (``bip``) file, each side counts from 1."""
     table = table_of(delimited.split(re.sub(r"(?m)^%[^\r\n]*", "", text), " "), header=False, original=hints.layout)
     ends = ends_of(table.cells, hints.ends or ("column 1", "column 2"))
-    first_line = f"{declaration['line']}\n".encode()
-    part = replace(
-        edge_part(table, ends),
-        write=lambda tables: first_line + table.write(tables.edges),
-        undirected=declaration["kind"] != "asym",
-        layout=Layout(" ", False, table.cells, ends),
-    )
-    if declaration["kind"] != "bip":
-        return part
-    left, right = ends
-    edges = table.cells.assign(**{right: RIGHT + table.cells[right]}).reset_index(drop=True)
-    sizes = [int(declaration[side] or 0) for side in ("left", "right")]
-    check_size(sum(sizes))
-    on_left, on_right = (pd.Series(range(1, size + 1)).astype("str") for size in sizes)
-    ids = pd.concat([on_left, RIGHT + on_right, edges[left], edges[right]]).unique()
+    is_two_mode = declaration["kind"] == "bip"
+    sizes = [int(declaration[side] or 0) for side in ("left", "right") if is_two_mode]
 
     def write(tables: Tables) -> bytes:
         counts = f"% {len(tables.edges)} {sizes[0]} {sizes[1]}\n" if any(sizes) else ""
-        numbered = tables.edges.assign(**{right: tables.edges[right].str.removeprefix(RIGHT)})
-        return first_line + counts.encode() + table.write(numbered)
+        return f"{declaration['line']}\n{counts}".encode() + table.write(tables.edges)
 
-    notes = [f"it has two sides; the nodes of the second column are called {RIGHT}1 and so on"]
-    nodes = pd.DataFrame(index=ids) if any(sizes) else None
-    return replace(part, write=write, nodes=nodes, edges=edges, on_right=has_right_prefix, notes=notes)
+    layout = Layout(" ", False, table.cells, ends)
+    part = replace(edge_part(table, ends), write=write, undirected=declaration["kind"] != "asym", layout=layout)
+    part = with_sides_apart(part) if is_two_mode else part
+    if not any(sizes):
+        return part
+    check_size(sum(sizes))
+    on_left, on_right = (pd.Series(range(1, size + 1)).astype("str") for size in sizes)
+    ids = pd.concat([on_left, RIGHT + on_right, table.cells[ends[0]], RIGHT + table.cells[ends[1]]]).unique()
+    return replace(part, nodes=pd.DataFrame(index=ids))
 
 
 def _networkx(text: str) -> Part:

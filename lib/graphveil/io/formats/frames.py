@@ -20,6 +20,12 @@ _LEAST_CELL = 4  # Bytes that a cell counts for, however few bits it is stored i
 
 
 def frame_edges(frame: pd.DataFrame, hints: Hints) -> Part:
+    """An index that has a name or several levels, as after ``groupby``, counts as columns."""
+    if len(frame) > 2 and frame.index.equals(frame.columns) and not (hints.layout or hints.ends):
+        raise ValueError("it looks like an adjacency matrix; pass networkx.from_pandas_adjacency(matrix) instead")
+    levels = frame.index.names
+    if (len(levels) > 1 or levels[0] is not None) and not frame.columns.isin(levels).any():
+        frame = frame.reset_index()
     columns, skipped = _plain_columns(frame)
     codecs = {name: Codec(cells) for name, cells in columns.items()}
     cells = _as_table(codecs)

@@ -61,7 +61,8 @@ class Part:
 class Hints:
     """What the user says about their files.
 
-    ``ids`` are the nodes of the edges, once those are read. ``layout`` is the original's, when a copy is read.
+    ``ids`` are the nodes of the edges, once those are read. ``layout`` and ``two_sides`` are the original's, when
+    a copy is read.
     """
 
     encoding: str = "utf-8"
@@ -69,6 +70,7 @@ class Hints:
     header: bool | None = None
     ids: pd.Index | None = None
     layout: Any = None
+    two_sides: bool | None = None
 
     def text(self, content: bytes) -> str:
         return unicodedata.normalize("NFC", webencodings.decode(content, self.encoding, errors="strict")[0])

@@ -47,7 +47,8 @@ def text_matrix(rows: Rows) -> Part | None:
     no_edge = pd.Series([*cells[matrix == 0][: 10 * n], "0"]).mode()[0]
 
     def write(tables: Tables) -> Any:
-        names = ids.append(tables.nodes.index.difference(ids))
+        # The original order is not kept, since matrices are often sorted by group. Without a header it is the ids.
+        names = tables.nodes.index if has_header else ids.append(tables.nodes.index.difference(ids, sort=False))
         sources, targets = (names.get_indexer(tables.edges[end]) for end in ("source", "target"))
         grid = np.full((len(names), len(names)), no_edge, object)
         grid[sources, targets] = tables.edges.get("weight", "1" if "weight" in edges else weights[0])
