@@ -67,8 +67,16 @@ def test_a_dataframe_is_not_read_without_its_index():
     edges = tables()[0]
     counted = edges.groupby(["source", "target"])["weight"].agg(["sum", "size"])
     assert np.array_equal(gv.read(counted).edges, gv.read(edges).edges)
-    with pytest.raises(ValueError, match="adjacency matrix"):
-        gv.read(nx.to_pandas_adjacency(nx.path_graph(3)))
+    for matrix in (nx.to_pandas_adjacency(nx.path_graph(3)), nx.to_pandas_adjacency(network()).add_prefix("v")):
+        with pytest.raises(ValueError, match="adjacency matrix"):
+            gv.read(matrix)
+
+
+def test_a_member_under_a_second_spelling_is_not_called_safe():
+    edges = tables()[0].map("ann{}".format)
+    edges["target"] = edges["target"].replace("ann45", "Ann45 ")
+    release = gv.conceal(edges, [f"ann{node}" for node in FEW], seed=0)
+    assert release.decision.startswith("Publish only if 'Ann45 ' is not the member 'ann45'")
 
 
 def test_a_matrix_that_is_sorted_by_group_is_released_in_order_of_id(tmp_path):

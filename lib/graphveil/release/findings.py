@@ -10,6 +10,7 @@ import pandas as pd
 from graphveil.exposure import adversaries
 from graphveil.exposure.audit import Audit
 from graphveil.io.columns import Column
+from graphveil.io.notes import loosely
 from graphveil.io.reading import Network
 from graphveil.release.decoys import PROVISO
 from graphveil.release.drafts import Draft, Drafter
@@ -247,6 +248,13 @@ def _obstacles(drafter: Drafter, draft: Draft) -> Iterator[Decision]:
                 f"its {clue}, which a release keeps and the exposure does not count.",
                 "Give the nodes random ids, --drop any column that names them, and conceal the original again.",
             )
+    spellings = {loosely(member): member for member in drafter.members}
+    if twin := next((node for node in original.ids.difference(drafter.members) if loosely(node) in spellings), None):
+        yield Decision(
+            "mixed",
+            f"Publish only if {twin!r} is not the member {spellings[loosely(twin)]!r} in another spelling.",
+            "If it is, spell each id alike everywhere and conceal the original again, since only one was protected.",
+        )
     if late := original.names[drafter.members.intersection(pd.Index(draft.erased.late))].tolist():
         yield Decision(
             "mixed",

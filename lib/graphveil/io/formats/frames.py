@@ -21,8 +21,11 @@ _LEAST_CELL = 4  # Bytes that a cell counts for, however few bits it is stored i
 
 def frame_edges(frame: pd.DataFrame, hints: Hints) -> Part:
     """An index that has a name or several levels, as after ``groupby``, counts as columns."""
-    if len(frame) > 2 and frame.index.equals(frame.columns) and not (hints.layout or hints.ends):
-        raise ValueError("it looks like an adjacency matrix; pass networkx.from_pandas_adjacency(matrix) instead")
+    if _is_square(frame) and not (hints.layout or hints.ends):
+        raise ValueError(
+            "it looks like an adjacency matrix; pass networkx.from_pandas_adjacency(matrix), or save it as CSV, "
+            "or if it lists edges, name their two columns with --ends"
+        )
     levels = frame.index.names
     if (len(levels) > 1 or levels[0] is not None) and not frame.columns.isin(levels).any():
         frame = frame.reset_index()
@@ -37,6 +40,13 @@ def frame_edges(frame: pd.DataFrame, hints: Hints) -> Part:
     codecs |= dict.fromkeys(ends, ids)
     part = edge_part(Table(cells, _writer(columns, codecs), "row"), ends)
     return replace(part, skipped=skipped, layout=ends)
+
+
+def _is_square(frame: pd.DataFrame) -> bool:
+    """Whether it is labelled alike on both sides, or has too many columns of numbers to be square by chance."""
+    if len(frame) > 2 and frame.index.equals(frame.columns):
+        return True
+    return len(frame) > 4 and len(frame) == sum(dtype.kind in "biuf" for dtype in frame.dtypes)
 
 
 def frame_nodes(frame: pd.DataFrame, hints: Hints) -> Part:
