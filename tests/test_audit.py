@@ -13,6 +13,7 @@ from graphveil.exposure import audit as auditing
 from graphveil.exposure import blind, statistics, traces
 from graphveil.exposure.blind import is_collapsed
 from graphveil.exposure.briefing import recipe_of, suspected_methods
+from graphveil.exposure.findings import Suspects, ranking
 from graphveil.exposure.scoring import interval
 from graphveil.hiding import METHODS
 from graphveil.measures.wedges import wedges
@@ -190,10 +191,10 @@ def test_a_graph_without_edges_has_a_finite_exposure():
 def test_the_ranking_agrees_with_single_audits_and_detects_once(monkeypatch):
     graph = planted()
     graph = graph.apply(gv.disperse(graph, GROUP, 1, seed=0))
-    ranking = gv.rank_exposure(graph, **QUICK)
-    assert ranking.index[-1] == 0
+    ranked = gv.rank_exposure(graph, **QUICK)
+    assert ranked.index[-1] == 0
     monkeypatch.delattr(blind, "positions")
-    assert gv.audit(graph, GROUP, **QUICK).tiers.loc["blind", "before"] == ranking.loc[0, "exposure"]
+    assert gv.audit(graph, GROUP, **QUICK).tiers.loc["blind", "before"] == ranked.loc[0, "exposure"]
 
 
 def test_each_check_finds_its_own_trace_and_not_a_clean_group():
@@ -248,6 +249,12 @@ def test_a_defender_who_knows_only_its_neighbours_links_only_to_them():
 def test_the_study_names_a_bad_parameter(tmp_path, wrong):
     with pytest.raises(ValueError, match=f"{next(iter(wrong))} cannot be"):
         start_run({"study": "exposure"} | wrong, tmp_path)
+
+
+@pytest.mark.parametrize("seed", [0, 1, 42])
+def test_ties_do_not_favour_a_group_drawn_with_a_common_seed(seed):
+    group = np.random.default_rng(seed).permutation(1000)[:20]
+    assert Suspects([ranking(np.zeros(1000))]).recovery(group) < 0.2
 
 
 def test_finding_only_a_small_group_is_not_a_collapse():

@@ -93,7 +93,7 @@ def audit(
             bar.update()
 
     cost = cost_of(graph, edited, members, old.observed.communities, new.observed.communities)
-    return scored(before, after, members, graph.n_nodes, cost, is_erased(graph, members, changes))
+    return scored(before, after, members, graph, cost, is_erased(graph, members, changes))
 
 
 def rank_exposure(

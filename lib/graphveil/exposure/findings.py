@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Nodes = NDArray[np.int64]
+ARBITRARY_SEED = 0x9E3779B97F4A7C15  # A user's random group may well come from seed 0, and would then win every tie.
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,6 +69,6 @@ Finding = Clusters | Suspects
 
 def ranking(scores: NDArray) -> Nodes:
     """The nodes by falling score, without those whose score is NaN. Ties are shuffled: numbering is no evidence."""
-    shuffled = np.random.default_rng(0).permutation(len(scores))
+    shuffled = np.random.default_rng(ARBITRARY_SEED).permutation(len(scores))
     order = shuffled[np.argsort(-scores[shuffled], kind="stable")]
     return order[: np.count_nonzero(~np.isnan(scores))]

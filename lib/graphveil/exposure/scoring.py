@@ -7,7 +7,8 @@ import pandas as pd
 
 from graphveil.exposure.adversaries import TIERS, Attempt, Attempts
 from graphveil.exposure.cost import Cost
-from graphveil.exposure.findings import Nodes
+from graphveil.exposure.findings import ARBITRARY_SEED, Nodes
+from graphveil.graph import Graph
 
 CHANCE_DRAWS = 20
 Z = 1.96  # For 95% intervals.
@@ -31,7 +32,8 @@ class Audit:
             degree; ``degree_distance``, between the degree distributions (Kolmogorov–Smirnov);
             ``modularity_before`` and ``modularity_after``; and ``ecs_outside``, the agreement of the other nodes'
             communities. The last three are of Leiden's partitions.
-        risk: for each member, by node index, the highest F1 of an adversary who names it, as a mean over the seeds.
+        risk: for each member, the highest F1 of an adversary who names it, as a mean over the seeds. It is indexed by
+            id if the graph has ids, and else by node index.
         chance: the exposure of a random group of the same size, below which no edit can be expected to go.
     """
 
@@ -79,10 +81,10 @@ class Audit:
         return "\n".join(lines)
 
 
-def scored(before: Attempts, after: Attempts, members: Nodes, n_nodes: int, cost: Cost, erased: bool) -> Audit:
+def scored(before: Attempts, after: Attempts, members: Nodes, graph: Graph, cost: Cost, erased: bool) -> Audit:
     old = _scores(before, members).reindex(list(after))
     new = _scores(after, members)
-    chance = chance_draws(after, n_nodes, len(members))
+    chance = chance_draws(after, graph.n_nodes, len(members))
     shown = new if erased else new.fillna(old)
     table = pd.DataFrame(
         {
@@ -107,7 +109,9 @@ def scored(before: Attempts, after: Attempts, members: Nodes, n_nodes: int, cost
         tiers[tier] = (rows["before"].max(), f1, low, high, by_chance, strongest)
     columns = ["before", "after", "low", "high", "chance", "strongest"]
     by_tier = pd.DataFrame.from_dict(tiers, "index", columns=columns).reindex(pd.Index(list(TIERS), name="tier"))
-    return Audit(by_tier, table, cost, _risk(after, members), float(chance.max(axis=1).mean()))
+    nodes = pd.Index(members if graph.ids is None else graph.ids[members], name="node")
+    risk = pd.Series(_risk(after, members), nodes, name="risk")
+    return Audit(by_tier, table, cost, risk, float(chance.max(axis=1).mean()))
 
 
 def interval(f1: float, n_members: int, seed_error: float) -> tuple[float, float]:
@@ -133,7 +137,7 @@ def recovery(attempt: Attempt, members: Nodes) -> tuple[float, float]:
 
 def chance_draws(attempts: Attempts, n_nodes: int, size: int) -> pd.DataFrame:
     """Each adversary's F1, in columns, for each of some random groups."""
-    random = np.random.default_rng(1)
+    random = np.random.default_rng(ARBITRARY_SEED + 1)
     groups = [random.choice(n_nodes, size, replace=False) for _ in range(CHANCE_DRAWS)]
     return pd.DataFrame({name: [recovery(each, group)[0] for group in groups] for name, each in attempts.items()})
 
@@ -142,10 +146,10 @@ def _scores(attempts: Attempts, members: Nodes) -> pd.DataFrame:
     return pd.DataFrame([recovery(each, members) for each in attempts.values()], list(attempts), ["mean", "spread"])
 
 
-def _risk(attempts: Attempts, members: Nodes) -> pd.Series:
+def _risk(attempts: Attempts, members: Nodes) -> np.ndarray:
     risk = np.zeros(len(members))
     for attempt in attempts.values():
         guesses = [run.best_guess(members) for run in attempt.runs if not run.failed]
         if guesses:
             risk = np.maximum(risk, np.mean([f1 * np.isin(members, named) for f1, named in guesses], axis=0))
-    return pd.Series(risk, pd.Index(members, name="node"), name="risk")
+    return risk

@@ -75,7 +75,7 @@ class Observed:
         own = self.own_statistics
         found = self.edges.wedges
         stranger = np.take_along_axis(found.strangers, found.similarity.argmax(axis=1)[:, None], axis=1)[:, 0]
-        similar = [stranger, self.edges.closest_neighbour()]
+        similar: list[NDArray] = [stranger, self.edges.closest_neighbour()]
         rows = prepared(self.graph) if has_features(self.graph) else None
         twins = twin_statistics(found.adjacency, self.communities, similar, own[:, COMPARED_WITH_TWINS], rows)
         return np.hstack([own, own - self.edges.walk @ own, own - _community_means(own, self.communities), twins])

@@ -59,7 +59,7 @@ def of_group(
     """``shown`` are sets of nodes that the files give away as edited. An adversary may name the best of them."""
     table = audit.table.rename_axis("adversary")
     tiers = audit.tiers.rename_axis("tier")
-    risk = audit.risk.set_axis(tables.ids[audit.risk.index])
+    risk = audit.risk.set_axis(tables.ids[tables.ids.isin(members)])
     if shown := [nodes for nodes in shown if nodes.isin(members).any()]:
         scores = [2 * nodes.isin(members).sum() / (len(nodes) + len(members)) for nodes in shown]
         score = float(max(scores))

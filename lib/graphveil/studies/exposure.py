@@ -151,13 +151,14 @@ def _trials(clean: Graph, /, part: str, targets: list[int], run_seed: int, **set
         members = clean.members(target)
         edits = _conceal(clean, members, arm, method_seed)
         edited = clean.apply(edits)
-        row = {"target": target, "size": len(members), "edits": len(edits), "feature_rows": len(edits.rewritten[0])}
+        row: dict[str, Any] = {"target": target, "size": len(members), "edits": len(edits)}
+        row |= {"feature_rows": len(edits.rewritten[0]), "edge_share": len(edits) / clean.n_edges}
         if part == "screen":
             row |= _paper_scores(edited, members, judge_seed)
         else:
             row |= _exposure(edited, members, arm, judge_seed)
             row |= _cost(clean, edited, _redrawn(clean, members, arm.decoys or 0, method_seed), judge_seed)
-        rows.append(row | {"edge_share": len(edits) / clean.n_edges})
+        rows.append(row)
     return pd.DataFrame(rows)
 
 
