@@ -21,7 +21,7 @@ def stub_audit(monkeypatch, exposure=lambda **_: 0.1, failed=()):
         kinds = {"leiden": "edges", "dmon": "gnn", "pagerank_three": "members", "trained_on_redraw": "method"}
         attempts = {name: Attempt(kind, [Clusters(labels, name in failed)]) for name, kind in kinds.items()}
         cost = cost_of(graph, edited or graph, members, labels, labels)
-        result = scored(attempts, attempts, members, graph.n_nodes, cost, erased=True)
+        result = scored(attempts, attempts, members, graph, cost, erased=True)
         after = exposure(**calls[-1])
         for table in (result.table, result.tiers):
             table["before"] = 0.9

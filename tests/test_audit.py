@@ -183,7 +183,7 @@ def test_a_detector_that_the_edit_breaks_keeps_its_earlier_score():
 
 
 def test_a_graph_without_edges_has_a_finite_exposure():
-    result = gv.audit(gv.Graph([], n_nodes=8), [0, 1], **QUICK)
+    result = gv.audit(gv.Graph([], n_nodes=40), range(8), **QUICK)
     assert "gnn" in result.blind_spots
     assert 0 < result.after < 1
 

@@ -326,4 +326,4 @@ def test_every_method_and_the_audit_take_the_right_people_when_ids_count_from_on
         ours = method(graph, graph.nodes(members + 1), 0.5, seed=0)
         assert ours.pairs.tolist() == method(plain, members, 0.5, seed=0).pairs.tolist()
     result = gv.audit(edges, members + 1, gv.redraw(plain, members, seed=0), nodes=nodes, repeats=1, restarts=1)
-    assert result.risk.index.tolist() == members.tolist()
+    assert result.risk.index.tolist() == list(map(str, members + 1))

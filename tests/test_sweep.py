@@ -5,6 +5,7 @@ import subprocess
 import sys
 import threading
 import time
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -190,7 +191,9 @@ def test_a_full_disk_stops_the_threads_before_the_error_leaves(monkeypatch):
 
 
 def test_ctrl_c_ends_a_run_cleanly_and_keeps_what_is_done(tmp_path):
-    process = command(tmp_path, LONGER | {"repeats": 200})
+    # A shell starts its background jobs with Ctrl-C ignored, and their children inherit that.
+    heed_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    process = command(tmp_path, LONGER | {"repeats": 200}, preexec_fn=heed_ctrl_c)
     wait_for_shards(tmp_path / "store", 2)
     process.send_signal(signal.SIGINT)
     assert "Traceback" not in process.communicate()[1]
