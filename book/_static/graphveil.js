@@ -3,6 +3,8 @@ document.addEventListener("DOMContentLoaded", () => {
   const STORED_RUN = "graphveil-run";
   const SHRINK = 1.12; // A chart may be scaled down by this much before it is laid out again.
   const PANEL = 260; // The least width of a panel with its axis.
+  const NARROWEST = 150; // The least width of a panel alone.
+  const NARROWEST_HEATMAP = 220; // Any less, and the numbers in its cells run together.
   const PHONE = 540; // Pixels across, at most.
   const FINGER = 30; // How many pixels a tap may miss a mark by.
   const all = (selector, parent = document) => [...parent.querySelectorAll(selector)];
@@ -38,7 +40,9 @@ document.addEventListener("DOMContentLoaded", () => {
     if (width > room) {
       const excess = (width - room) / (spec.columns ?? 1);
       eachPart(spec, (part) => {
-        if (typeof part.width === "number") part.width = Math.max(part.width - excess, Math.min(part.width, 150));
+        if (typeof part.width !== "number") return;
+        const least = part.layer?.some((layer) => layer.mark?.type === "rect") ? NARROWEST_HEATMAP : NARROWEST;
+        part.width = Math.max(part.width - excess, Math.min(part.width, least));
       });
       await embed();
     }
