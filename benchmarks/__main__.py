@@ -21,6 +21,7 @@ MODULES = {
     "functions": "functions",
     "interfaces": "interfaces",
     "conceal": "conceal",
+    "vicinity": "vicinity",
 }
 
 

@@ -17,6 +17,7 @@ from graphveil.datasets.networks import downloaded, load
 from graphveil.graph import Graph
 
 COMMUNITY = 50  # Nodes in each community of a planted graph.
+PLANTED = [("20,000 nodes", 20_000, 0), ("40,000 nodes, three hubs", 40_000, 3), ("200,000 nodes", 200_000, 0)]
 
 
 def conceal() -> Iterator[dict[str, Any]]:
@@ -26,7 +27,7 @@ def conceal() -> Iterator[dict[str, Any]]:
         yield {"network": "Facebook, 1,283 columns"} | _run(graph, graph.members(len(graph.labels) // 2))
     else:
         print("Facebook needs the real networks: run `make data`")
-    for name, n, hubs in (("20,000 nodes", 20_000, 0), ("40,000 nodes, three hubs", 40_000, 3)):
+    for name, n, hubs in PLANTED:
         graph = _planted(n, hubs)
         yield {"network": name} | _run(graph, graph.members(7))
 

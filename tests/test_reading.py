@@ -404,3 +404,10 @@ def test_directions_repeats_and_types_survive_writing(tmp_path, suffix):
     assert list(back.edges(data="n")) == [(str(u), str(v), n) for u, v, n in graph.edges(data="n")]
     assert graph.nodes[0].items() <= back.nodes["0"].items()
     assert "networkx_key" not in (tmp_path / f"out/a.{suffix}").read_text()
+
+
+@pytest.mark.parametrize("header", ["target,weight", "Time,person"])
+def test_an_edges_attribute_is_not_taken_for_one_of_its_ends(tmp_path, header):
+    (tmp_path / "edges.csv").write_text(f"{header}\n1,2\n2,3\n3,1\n")
+    with pytest.raises(ValueError, match=r"is an edge's attribute.*--ends"):
+        gv.read(tmp_path / "edges.csv")

@@ -17,6 +17,7 @@ _USUAL = [
     )
 ]
 _PAIR = re.compile(r"(.+)1 \1[2]|(.{3,})a \2b|(?:from|source)(.+) (?:to|target)\3")  # author1 and author2, say.
+_ATTRIBUTES = ("weight", "time", "timestamp", "date")  # Titles that describe an edge and never name its end.
 _SAMPLE = 100_000  # Rows.
 _MOST_COMPARED = 8  # Columns.
 _MOST_LOOPS = 1 / 3  # As a share of the rows. Two columns of a sparse matrix agree in most.
@@ -59,6 +60,11 @@ def ends_of(cells: pd.DataFrame, wanted: Sequence[str]) -> tuple[str, str]:
         names = names[1:]
     first_two = names[0], names[1]
     ends = named_ends(names) or first_two
+    if attribute := next((name for name in ends if plain(name) in _ATTRIBUTES), None):
+        raise ValueError(
+            f"it is not clear that {ends[0]} and {ends[1]} name the nodes, since {attribute} is an edge's attribute; "
+            "name the two columns that do with --ends"
+        )
     if len(names) == 2 or named_ends(first_two):
         return ends
 
