@@ -43,6 +43,7 @@ def data_folder() -> Path:
 
 
 def store_folder() -> Path:
+    """The project's store, which is ``GRAPHVEIL_STORE`` or else the folder ``results``."""
     return _folder("GRAPHVEIL_STORE", "results")
 
 

@@ -45,7 +45,7 @@ class Audit:
 
     @property
     def before(self) -> float:
-        """The exposure of the original graph: the highest F1 of any adversary."""
+        """The exposure of the original graph, which is the highest F1 of any adversary."""
         return float(self.table["before"].max())
 
     @property
