@@ -48,8 +48,9 @@ class Comparison(NamedTuple):
     def sentence(self) -> str:
         if not self.cells:
             return "This run and the recorded one have no settings in common, so they are not compared."
+        distance = "less than 0.1" if self.errors < 0.1 else f"up to {self.errors:.1f}"
         found = (
-            f"On the settings that they share ({self.cells:,}), this run's mean scores are up to {self.errors:.1f} "
+            f"On the settings that they share ({self.cells:,}), this run's mean scores are {distance} "
             "standard errors from the recorded run's"
         )
         if self.agrees:

@@ -77,5 +77,6 @@ def hardware() -> str:
 
     info = Path("/proc/cpuinfo")
     model = re.search(r"model name\s*: (.+)", info.read_text()) if info.exists() else None
-    cpu = f"{joblib.cpu_count()} cores of {model[1] if model else platform.machine()}"
+    cores = joblib.cpu_count()
+    cpu = f"{cores} {'core' if cores == 1 else 'cores'} of {model[1] if model else platform.machine()}"
     return f"{torch.cuda.get_device_name()}, {cpu}" if torch.cuda.is_available() else cpu
