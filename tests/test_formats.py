@@ -22,8 +22,9 @@ from scipy import sparse
 import graphveil as gv
 from graphveil.hiding import METHODS
 from graphveil.io import columns
-from graphveil.io.formats import part
-from graphveil.io.groups import find_group, graph_and_target
+from graphveil.io.audit_inputs import audit_inputs
+from graphveil.io.formats import parsed
+from graphveil.io.groups import find_group
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -248,7 +249,7 @@ SWELLING = {name: lambda pack=pack: pack(b"1 2\n" * 2**19) for name, (pack, _) i
 def test_the_size_limit_counts_unpacked_bytes(copied, monkeypatch, name):
     content = SWELLING[name]()
     assert len(content) < 2**16
-    monkeypatch.setattr(part, "MAX_BYTES", 2**20)
+    monkeypatch.setattr(parsed, "MAX_BYTES", 2**20)
     with pytest.raises(ValueError, match="larger than the limit of 1 MB"):
         copied(name, content)
 
@@ -276,7 +277,7 @@ def test_wide_features_stay_sparse(copied, tmp_path, monkeypatch, name):
     back = read.read_copy(read.written(read.nodes, read.edges, {"feature": read.matrices["feature"][donors]}))
     assert not (back.matrices["feature"] != matrix[donors]).nnz
     monkeypatch.setattr(columns, "MOST_DENSE", 1000)
-    read = gv.read_network(*read.parts)
+    read = gv.read_network(*read.files)
     assert read.graph().features.shape == (150, 128)
     assert (read.sparse_features["feature"].dense(back.matrices["feature"]) == read.graph().features[donors]).all()
 
@@ -294,7 +295,7 @@ def test_dataframes_come_back_with_their_ids_and_types(indexed):
     turned = read.edges.assign(who=read.edges["whom"], whom=read.edges["who"], n="9")
     assert read.written(read.nodes, turned)["edges"].dtypes.equals(edges.dtypes)
     assert read.read_copy(read.written(read.nodes, turned)).edges.equals(turned)
-    graph, members = graph_and_target(edges, [1, 2], nodes.iloc[::-1])
+    graph, members, _ = audit_inputs(edges, [1, 2], None, nodes.iloc[::-1])
     assert graph.ids[members].tolist() == ["2", "1"]
 
 

@@ -15,7 +15,7 @@ from stubs import stub_audit
 import graphveil as gv
 from graphveil.io.columns import Column
 from graphveil.release import decoys
-from graphveil.release.giveaways import pointing
+from graphveil.release.giveaways import rule_correlation
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -285,22 +285,22 @@ def test_node_columns_that_show_the_old_edges_are_left_out(release, random, how)
 def test_with_a_budget_node_columns_that_point_at_the_group_are_left_out(release, random):
     edges, nodes = tables()
     member = nodes["id"].isin(GROUP)
-    telling = {
+    proxies = {
         "flag": np.where(member, "", "x"),
         "email": [f"{random.integers(10**6)}@{'union' if each else 'firm'}.org" for each in member],
         "desk": np.where(member, 500, 0) + random.choice([0, 1000], 60) * ~member + random.integers(400, size=60),
         "branch": np.where(member, random.choice(list("ace"), 60), random.choice(list("bdf"), 60)),
         "friends": nodes["id"].map(network().degree),
     }
-    assert left_out(release(edges, nodes.assign(**telling), budget=1, method="dice")[2]) == set(telling)
-    table = release(edges, nodes.assign(**telling), budget=1, keep=["friends"], drop=["AGE"])[1]
+    assert left_out(release(edges, nodes.assign(**proxies), budget=1, method="dice")[2]) == set(proxies)
+    table = release(edges, nodes.assign(**proxies), budget=1, keep=["friends"], drop=["AGE"])[1]
     assert list(table) == ["id", "town", "friends"]
 
 
 def test_unrelated_columns_are_not_taken_for_giveaways(random):
     marked = np.arange(100) < 6
     columns = [random.integers(levels, size=100) for levels in (2, 10, 40, 10**6) for _ in range(50)]
-    assert sum(pointing(Column(pd.Series(cells)), marked) >= 0.5 for cells in columns) <= 1
+    assert sum(rule_correlation(Column(pd.Series(cells)), marked) >= 0.5 for cells in columns) <= 1
 
 
 @BOTH_WAYS

@@ -4,9 +4,11 @@ import gzip
 import pickle
 import re
 from itertools import pairwise
+from zipfile import ZipFile
 
 import networkx as nx
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 from hypothesis import assume, given, settings
@@ -135,15 +137,75 @@ def test_the_header_of_unnamed_pandas_columns_is_not_an_edge(file, rows, options
     assert read.ids.to_numpy()[read.pairs].tolist() == [[str(u), str(v)] for u, v, *_ in rows]
 
 
+SORTED = [(0, 2), (0, 3), (1, 2), (2, 3)]
+BOTH_WAYS = sorted(SORTED + [(v, u) for u, v in SORTED])
+
+
+@pytest.mark.parametrize("separator", ",\t ")
+@pytest.mark.parametrize(
+    ("rows", "edges", "said"),
+    [
+        (BOTH_WAYS, 4, "pandas' header"),
+        ([(u, v, 0.5) for u, v in SORTED], 4, "pandas' header"),
+        (np.array(SORTED, float), 4, None),
+        ([(0, 1), *SORTED], 5, None),
+        (sorted([(1, 0), *BOTH_WAYS]), 5, None),
+        (SORTED, 5, "an edge"),  # The same bytes as a list of five edges without a header.
+        (np.add(SORTED, 1), 5, "an edge"),
+    ],
+)
+def test_a_first_row_0_1_is_read_rightly_or_the_reading_is_said(file, recwarn, rows, edges, said, separator):
+    path = file(pd.DataFrame(rows).to_csv(index=False, sep=separator))
+    assert gv.read(path).n_edges == edges
+    notes = "\n".join(str(each.message) for each in recwarn)
+    assert re.findall(r"the first row, .*, is read as (.*); if .*header", notes) == [said] * bool(said)
+
+
 @pytest.mark.filterwarnings("error::UserWarning")
-def test_a_first_edge_0_1_stays_an_edge_and_a_doubt_about_it_is_said(file):
-    for text in ("0,1\n0,2\n1,2\n", "0,1\n2,3\n2,4\n", "0 1\n7 9\n0 7\n", "# From To\n0\t1\n0\t9\n1\t9\n"):
-        assert gv.read(file(text)).n_edges == 3
+def test_a_first_row_0_1_can_be_settled_and_stops_a_list_that_is_not_in_order(file):
+    assert gv.read(file("0,1\n0,2\n1,2\n"), header=False).n_edges == 3
+    assert gv.read(file("# From To\n0\t1\n0\t9\n1\t9\n")).n_edges == 3
     with pytest.raises(ValueError, match="'0, 1', could be a header or an edge"):
         gv.read(file("0,1\n7,9\n0,7\n"))
-    with pytest.warns(UserWarning, match="first row, 0,1, is read as an edge; .* --header"):
-        gv.read(file(pd.DataFrame(np.add(KARATE, 1)).to_csv(index=False)))
     assert links(gv.read_network(file("0,1\n7,9\n0,1\n"), header=True)) == {frozenset("79"), frozenset("01")}
+
+
+@pytest.mark.parametrize("columns", [3, 4, 9])
+def test_two_rows_of_whole_numbers_may_be_an_edge_index(file, tmp_path, columns):
+    edge_index = pd.DataFrame([range(columns), range(1, columns + 1)])
+    np.savetxt(tmp_path / "floats.txt", edge_index)
+    saved = [file(edge_index.to_csv(index=each, header=each), f"{each}.csv") for each in (False, True)]
+    for source in (edge_index, tmp_path / "floats.txt", *saved):
+        with pytest.raises(ValueError, match=r"edge_index.*transpose.*--ends"):
+            gv.read(source)
+    assert gv.read(edge_index.T).n_edges == columns
+    assert gv.read(edge_index, ends=["0", "1"]).n_edges == gv.read(file("1,2,0.5\n2,3,1\n")).n_edges == 2
+
+
+@pytest.mark.parametrize(
+    ("cell", "weight"),
+    [
+        ('<c r="C2"><f>1+1</f><v>2</v></c>', "2"),
+        ('<c r="C2" t="str"><f>""</f><v></v></c>', ""),
+        ('<c r="C2"><f>1+1</f><v/></c>', None),  # As openpyxl writes it,
+        ('<c r="C2"><f>1+1</f><v>0</v></c>', None),  # and XlsxWriter.
+        ('<c r="C2"><f t="array" ref="C2">1+1</f></c>', None),
+    ],
+)
+def test_a_formula_gives_its_saved_value_or_stops_the_reading(tmp_path, cell, weight):
+    book = openpyxl.Workbook()
+    for row in (["source", "target", "weight"], ["a", "b", "=1+1"], ["b", "c", 3]):
+        book.active.append(row)
+    book.create_sheet("Totals").append(["=SUM(Sheet!C:C)"])
+    book.save(tmp_path / "first.xlsx")
+    with ZipFile(tmp_path / "first.xlsx") as first, ZipFile(tmp_path / "edges.xlsx", "w") as second:
+        for name in first.namelist():
+            second.writestr(name, re.sub(r'<c r="C2">.*?</c>', cell, first.read(name).decode()))
+    if weight is None:
+        with pytest.raises(ValueError, match="formula in cell C2 of the sheet Sheet has no saved value; open"):
+            gv.read(tmp_path / "edges.xlsx")
+    else:
+        assert gv.read_network(tmp_path / "edges.xlsx").edges["weight"].tolist() == [weight, "3"]
 
 
 def test_a_row_that_is_set_aside_is_named(file):

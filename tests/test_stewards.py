@@ -12,6 +12,7 @@ from stubs import stub_audit
 
 import graphveil as gv
 from graphveil.io import columns
+from graphveil.io.audit_inputs import audit_inputs
 from graphveil.release import inspection
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -42,6 +43,40 @@ def test_a_release_is_compared_with_its_original_by_id():
     assert (len(edits.removed), len(edits.added), len(edits.nodes)) == (1, 0, 0)
     with pytest.raises(ValueError, match="one lacks '60'"):
         gv.read(edges).edits_to(gv.read(edges + 1))
+
+
+@pytest.mark.parametrize("method", ["redraw", "omit"])
+def test_a_release_may_be_audited_in_the_form_of_its_original(method):
+    edges, nodes = tables()
+    release = gv.conceal(edges, FEW, nodes, method=method, drop=["age"], seed=0)
+    of_graph = gv.conceal(network(), FEW, method=method, drop=["age"], seed=0)
+    for given, edited, table, log in [
+        (edges, (release.edges, release.nodes), nodes, release.edit_log),
+        (edges, release.edges, None, release.edit_log | {"cells": []}),
+        (edges, release.edges, nodes, release.edit_log | {"cells": []}),
+        (network(), of_graph.graph, None, of_graph.edit_log),
+    ]:
+        graph, members, after = audit_inputs(given, FEW, edited, table)
+        edits = graph.edits_to(after)
+        assert set(graph.ids[members]) == set(map(str, FEW))
+        assert set(graph.ids[edits.nodes]) == {cell["node"] for cell in log["cells"]}
+        assert set(map(frozenset, graph.ids.to_numpy()[edits.removed])) == set(map(frozenset, log["removed"]))
+    with pytest.raises(ValueError, match="a node that the original lacks"):
+        gv.audit(edges, FEW, edges + 1)
+
+
+def test_the_edge_list_of_an_omit_release_is_audited_with_its_absent_nodes(tmp_path):
+    edges = gv.conceal(tables()[0], FEW, method="omit", seed=0).edges
+    (tmp_path / "few.csv").write_text("role,id\n" + "".join(f"x,{node}\n" for node in FEW))
+    told = {"method": "omit", "decoys": None, "budget": None}
+    found = inspection.of_groups(gv.read_network(edges), [tmp_path / "few.csv"], None, None, None, told, None, 0, False)
+    assert (found["nodes"], set(found["members"])) == (60, set(map(str, FEW)))
+    with pytest.warns(UserWarning, match="lacks 4 members.* omitted together with 8 decoys"):
+        graph, members, _ = audit_inputs(edges, FEW, None, None, omitted_decoys=2)
+    assert (graph.degrees == 0).sum() == 12
+    assert not graph.degrees[members].any()
+    with pytest.raises(ValueError, match="to audit an omit release, name its method"):
+        gv.audit(edges, FEW)
 
 
 @pytest.mark.parametrize("titles", [["userId", "movieId"], ["movieId", "userId"]])

@@ -15,7 +15,7 @@ from graphveil.detection.detector import Detector
 from graphveil.edits import Edits
 from graphveil.exposure import blind
 from graphveil.exposure.adversaries import TRAINED_ON, Attempt, Attempts
-from graphveil.exposure.briefing import is_erased, recipe_of, suspected_methods
+from graphveil.exposure.briefing import USUAL_DECOYS, is_erased, recipe_of, suspected_methods
 from graphveil.exposure.cost import cost_of
 from graphveil.exposure.findings import Nodes, ranking
 from graphveil.exposure.known_members import pagerank, with_known_members
@@ -34,7 +34,7 @@ KNOWN_DRAWS = 3  # The fewest sets of known members to average over.
 def audit(
     graph: Graph | Any,
     target: ArrayLike | Iterable[Any],
-    edits: Edits | Graph | None = None,
+    edits: Edits | Graph | Any = None,
     *,
     nodes: Any = None,
     method: str | Callable[..., Edits] | None = None,
@@ -54,6 +54,7 @@ def audit(
     Args:
         graph: a Graph, or what :func:`read` takes, with ``nodes`` as its node table. The target then lists ids.
         edits: the changes to judge, or the graph that they led to. Without any, the graph is judged as it stands.
+            Where ``graph`` is data, so may this be, or a pair ``(edges, nodes)`` if the node table changed too.
         method: the name or function of the method that made them. By default, each built-in one that could have. With
             a method and no edits, ``graph`` is taken to be that method's release.
         budget, decoys: what the adversary who knows the method is told. By default they are read off the edits, and
@@ -63,9 +64,11 @@ def audit(
         restarts: fits for each of those seeds, of which a GNN keeps the one with the least loss.
     """
     if nodes is not None or not isinstance(graph, Graph):
-        from graphveil.io.groups import graph_and_target
+        from graphveil.io.audit_inputs import audit_inputs
 
-        graph, target = graph_and_target(graph, target, nodes)
+        is_omit = method is not None and METHODS.resolve(method).name == "omit"
+        omitted_decoys = (USUAL_DECOYS if decoys is None else decoys) if is_omit else None
+        graph, target, edits = audit_inputs(graph, target, edits, nodes, omitted_decoys)
     members = checked_nodes(target, graph)
     if len(members) == graph.n_nodes:
         raise ValueError("the target is the whole graph, so there is nobody to hide among")

@@ -13,87 +13,61 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from graphveil.graph import Graph
-from graphveil.io.columns import DIRECTIONS, Column, SparseFeatures, plain
-from graphveil.io.formats import read_part
-from graphveil.io.formats.part import Hints, Part, Tables, check_size, positions_in
+from graphveil.io.columns import DIRECTIONS, plain
+from graphveil.io.formats import parse
+from graphveil.io.formats.parsed import Contents, Hints, ParsedFile, positions_in
 from graphveil.io.notes import reading_notes
+from graphveil.io.property_graph import PropertyGraph
 
 NAME_COLUMNS = ("label", "name", "id")
 Matrices = dict[str, sparse.csr_array]
 
 
 @dataclass(frozen=True, eq=False)
-class Network:
-    """A network with its node ids and all its columns.
+class Network(PropertyGraph):
+    """A network with its node ids and all its columns. Row i of ``nodes`` is node i of :meth:`graph`."""
 
-    Attributes:
-        nodes: the attributes as text, indexed by id. Row i is node i of :meth:`graph`.
-        edges: the rows of the edge file, with any direction, weights and repeats.
-        matrices: sparse features of over 200 columns, by name. Row i is node i.
-    """
-
-    parts: dict[Path, Part]
+    files: dict[Path, ParsedFile]
     hints: Hints
     nodes: pd.DataFrame
     edges: pd.DataFrame
     matrices: Matrices = field(default_factory=dict)
 
     @classmethod
-    def of(cls, parts: dict[Path, Part], hints: Hints, ids: pd.Index) -> "Network":
-        """The parts with their nodes in the order of ``ids``. A node that a table lacks has blank cells there."""
+    def of(cls, files: dict[Path, ParsedFile], hints: Hints, ids: pd.Index) -> "Network":
+        """The files with their nodes in the order of ``ids``. A node that a table lacks has blank cells there."""
         tables = [pd.DataFrame(index=ids)]
         matrices: Matrices = {}
-        for part in parts.values():
-            if part.nodes is not None and (part.nodes.shape[1] or part.matrices):
-                rows = positions_in(part.nodes.index, ids)
-                table = part.nodes.iloc[rows].set_axis(ids)
+        for file in files.values():
+            if file.nodes is not None and (file.nodes.shape[1] or file.matrices):
+                rows = positions_in(file.nodes.index, ids)
+                table = file.nodes.iloc[rows].set_axis(ids)
                 if (rows < 0).any():
                     is_text = table.dtypes == "str"
                     table.loc[rows < 0, is_text] = ""
                     table.loc[rows < 0, ~is_text] = 0
                 tables.append(table)
-                matrices |= {name: _rows_at(matrix, rows) for name, matrix in part.matrices.items()}
-        edges = next(iter(parts.values())).edges
-        return cls(parts, hints, pd.concat(tables, axis=1).rename_axis(None), edges, matrices)
+                matrices |= {name: _rows_at(matrix, rows) for name, matrix in file.matrices.items()}
+        edges = next(iter(files.values())).edges
+        return cls(files, hints, pd.concat(tables, axis=1).rename_axis(None), edges, matrices)
 
     @property
-    def ids(self) -> pd.Index:
-        """Each node's id, as text."""
-        return self.nodes.index
+    def main(self) -> ParsedFile:
+        return next(iter(self.files.values()))
 
     @property
-    def main(self) -> Part:
-        return next(iter(self.parts.values()))
+    def ends(self) -> tuple[str, str]:
+        return self.main.ends
 
-    @cached_property
-    def names(self) -> pd.Index:
-        """What to call each node: its label where it has one, and else its id."""
-        if self.name_column is None:
-            return self.ids
-        labels = pd.Index(self.nodes[self.name_column].astype("str"))
-        return labels.where(labels != "", self.ids).rename(None)
+    @property
+    def lists_nodes(self) -> bool:
+        """False for a bare edge list, which cannot name a node without edges."""
+        return any(file.nodes is not None for file in self.files.values())
 
     @cached_property
     def sides(self) -> NDArray[np.int64] | None:
         """0 or 1 for each node, if the file declares that every edge joins two kinds of node."""
         return None if self.main.on_right is None else self.main.on_right(self.ids).astype(np.int64)
-
-    @cached_property
-    def pairs(self) -> NDArray[np.int64]:
-        """The two nodes of each row of ``edges``."""
-        return np.column_stack([positions_in(self.ids, self.edges[end]) for end in self.main.ends])
-
-    @cached_property
-    def structure(self) -> Graph:
-        return Graph(self.pairs, n_nodes=len(self.ids))
-
-    @cached_property
-    def columns(self) -> dict[str, Column]:
-        return {name: Column(cells) for name, cells in self.nodes.items()}
-
-    @cached_property
-    def sparse_features(self) -> dict[str, SparseFeatures]:
-        return {name: SparseFeatures(matrix) for name, matrix in self.matrices.items()}
 
     @cached_property
     def name_column(self) -> str | None:
@@ -130,15 +104,11 @@ class Network:
     def graph(self, communities: str | None = None) -> Graph:
         """The simple graph. Its features are all matrices, and the other columns of numbers or categories."""
         communities = communities and self.column(communities)
-        unwanted = (communities, self.name_column)
-        columns = [column for name, column in self.columns.items() if name not in unwanted and column.width]
-        check_size(len(self.ids), sum(column.width for column in columns))
-        blocks: list[NDArray] = [column.features() for column in columns]
-        blocks += [features.dense(features.matrix) for features in self.sparse_features.values()]
-        graph = self.structure.with_features(np.hstack(blocks) if blocks else None).with_ids(self.ids)
+        features = self.features([name for name in self.attributes if name != communities])
+        graph = self.graph_with(features).with_ids(self.ids)
         if communities is None:
             return graph
-        column = self.columns[communities]
+        column = self.node_columns[communities]
         whole = column.numbers is not None and (column.numbers % 1 == 0).all()
         labels = column.numbers.astype(np.int64) if whole else column.values.astype(str)  # type: ignore[union-attr]
         return graph.with_communities(labels[column.codes])
@@ -157,19 +127,19 @@ class Network:
         else:
             matrices = {name: matrix[order] for name, matrix in matrices.items()}
         edges = self._left_to_right(edges)
-        files = {}
-        for path, part in self.parts.items():
-            own_columns = [] if part.nodes is None else [name for name in part.nodes if name in nodes]
-            own_matrices = {name: matrices[name] for name in part.matrices if name in matrices}
-            files[path.name] = part.write(Tables(nodes[own_columns], edges, own_matrices))
-        return files
+        written = {}
+        for path, file in self.files.items():
+            own_columns = [] if file.nodes is None else [name for name in file.nodes if name in nodes]
+            own_matrices = {name: matrices[name] for name in file.matrices if name in matrices}
+            written[path.name] = file.write(Contents(nodes[own_columns], edges, own_matrices))
+        return written
 
     def _left_to_right(self, edges: pd.DataFrame) -> pd.DataFrame:
         """In an undirected two-mode file, each edge starts on the first side."""
         on_right = self.main.on_right
         if on_right is None or not self.main.undirected:
             return edges
-        source, target = self.main.ends
+        source, target = self.ends
         turned = on_right(pd.Index(edges[source]))
         if (turned == on_right(pd.Index(edges[target]))).any():
             raise ValueError("the file has two sides, so it cannot hold an edge between two nodes of one side")
@@ -184,22 +154,22 @@ class Network:
 
         It has all the nodes of this network, and after them any that only the copy has.
         """
-        parts: dict[Path, Part] = {}
+        files: dict[Path, ParsedFile] = {}
         ids = self.ids
-        for path, original in self.parts.items():
-            hints = Hints(ids=ids if parts else None, layout=original.layout, two_sides=original.on_right is not None)
-            parts[path] = read_part(path, copy[path.name], hints)
-            found = ids_of(parts[path])
+        for path, original in self.files.items():
+            hints = Hints(ids=ids if files else None, layout=original.layout, two_sides=original.on_right is not None)
+            files[path] = parse(path, copy[path.name], hints)
+            found = ids_of(files[path])
             ids = ids.append(found[positions_in(ids, found) < 0])
-        return Network.of(parts, Hints(), ids)
+        return Network.of(files, Hints(), ids)
 
 
-def ids_of(part: Part) -> pd.Index:
-    """The nodes that a part lists, or else those that its edges name."""
-    if part.nodes is not None:
-        return part.nodes.index
-    assert part.edges is not None
-    return pd.Index(pd.concat([part.edges[end] for end in part.ends]).unique())
+def ids_of(file: ParsedFile) -> pd.Index:
+    """The nodes that a file lists, or else those that its edges name."""
+    if file.nodes is not None:
+        return file.nodes.index
+    assert file.edges is not None
+    return pd.Index(pd.concat([file.edges[end] for end in file.ends]).unique())
 
 
 def id_order(ids: pd.Index) -> NDArray[np.int64]:

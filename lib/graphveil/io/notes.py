@@ -19,12 +19,12 @@ _BETWEEN_IDS = re.compile(r"\s*[,;|\[\]'\"]\s*")
 def reading_notes(network: "Network") -> list[str]:
     ids = network.ids
     notes = []
-    for path, part in network.parts.items():
-        notes += [f"{path.name}: {note}" for note in part.notes]
-        if part.skipped:
-            notes.append(f"{path.name} also holds what is neither read nor released: {', '.join(part.skipped[:30])}")
+    for path, file in network.files.items():
+        notes += [f"{path.name}: {note}" for note in file.notes]
+        if file.skipped:
+            notes.append(f"{path.name} also holds what is neither read nor released: {', '.join(file.skipped[:30])}")
     notes += _merged(network)
-    if len(network.parts) > 1 and len(alone := ids[np.bincount(network.pairs.ravel(), minlength=len(ids)) == 0]):
+    if len(network.files) > 1 and len(alone := ids[np.bincount(network.pairs.ravel(), minlength=len(ids)) == 0]):
         notes.append(f"the node table has {counted(len(alone), 'node')} without any edge, such as {alone[0]!r}")
     whole = ids.str.fullmatch(r"-?[0-9]+")
     if alike := _lookalikes(ids[:_MOST_COMPARED].tolist()):
@@ -37,7 +37,7 @@ def reading_notes(network: "Network") -> list[str]:
         notes.append(f"the id {ids[~whole][0]!r} is read as a node, although most ids are whole numbers")
     if lists := lists_of_ids(network):
         notes.append(f"the id {lists[0][:60]!r} is read as one node; if it lists several, give each a row of its own")
-    for name, column in network.columns.items():
+    for name, column in network.node_columns.items():
         if column.stray is not None:
             notes.append(f"the column {name!r} is read as text, because {column.stray!r} is not clearly a number")
         elif column.numbers is None and column.width and (alike := _lookalikes(column.values)):
@@ -48,8 +48,7 @@ def reading_notes(network: "Network") -> list[str]:
 def lists_of_ids(network: "Network") -> list[str]:
     """The ids of an edge list that join several others, as a cell with all the recipients of a message does."""
     ids = network.ids[:_MOST_COMPARED]
-    is_listed = any(part.nodes is not None for part in network.parts.values())
-    if is_listed or not len(joined := ids[ids.str.contains(r"[,;|]")]):
+    if network.lists_nodes or not len(joined := ids[ids.str.contains(r"[,;|]")]):
         return []
     known = set(ids)
     return [cell for cell in joined if len(known.intersection(_BETWEEN_IDS.split(cell))) > 1]

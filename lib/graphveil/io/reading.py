@@ -12,8 +12,8 @@ import pandas as pd
 import pyarrow as pa
 
 from graphveil.graph import Graph
-from graphveil.io.formats import naming, read_part
-from graphveil.io.formats.part import Hints, Part, check_size, positions_in
+from graphveil.io.formats import naming, parse
+from graphveil.io.formats.parsed import Hints, ParsedFile, check_size, positions_in
 from graphveil.io.network import Network, are_whole_numbers, id_order, ids_of
 from graphveil.io.notes import counted, lists_of_ids, loosely
 
@@ -44,25 +44,25 @@ def read_network(
     tables = [] if nodes is None else list(nodes) if isinstance(nodes, list | tuple) else [nodes]
     (main_name, main_source), *node_sources = _named(edges, tables).items()
     hints = Hints(encoding, tuple(map(str, ends or ())), header)
-    main = read_part(main_name, main_source, hints)
-    parts = {main_name: replace(main, undirected=True) if undirected and main.nodes is None else main}
+    main = parse(main_name, main_source, hints)
+    files = {main_name: replace(main, undirected=True) if undirected and main.nodes is None else main}
     ids = ids_of(main)
     with naming(main_name):
         check_size(len(ids))
 
     for name, source in node_sources:
-        part = read_part(name, source, replace(hints, ids=ids))
-        earlier = [each for each in parts.values() if each.nodes is not None]
+        file = parse(name, source, replace(hints, ids=ids))
+        earlier = [each for each in files.values() if each.nodes is not None]
         with naming(name):
-            _check_match(ids, part, earlier, main_name)
-        parts[name] = part
-        ids = ids if earlier else ids_of(part)
+            _check_match(ids, file, earlier, main_name)
+        files[name] = file
+        ids = ids if earlier else ids_of(file)
     # A mask made from a DataFrame of nodes must fit the graph, so its order is kept.
     keeps_order = any(isinstance(table, pd.DataFrame) for table in tables)
-    if all(part.nodes is None for part in parts.values()) or (are_whole_numbers(ids) and not keeps_order):
+    if all(file.nodes is None for file in files.values()) or (are_whole_numbers(ids) and not keeps_order):
         ids = ids[id_order(ids)]
 
-    network = Network.of(parts, hints, ids)
+    network = Network.of(files, hints, ids)
     with naming(main_name):
         _check_edges(network)
     for note in network.notes:
@@ -114,8 +114,8 @@ def _named(edges: object, tables: list) -> dict[Path, object]:
     return sources
 
 
-def _check_match(ids: pd.Index, part: Part, earlier: list[Part], edges: Path) -> None:
-    listed = ids_of(part)
+def _check_match(ids: pd.Index, file: ParsedFile, earlier: list[ParsedFile], edges: Path) -> None:
+    listed = ids_of(file)
     check_size(len(listed))
     if len(absent := ids[positions_in(listed, ids) < 0]):
         first = absent.min()
@@ -126,7 +126,7 @@ def _check_match(ids: pd.Index, part: Part, earlier: list[Part], edges: Path) ->
         )
     if earlier and len(extra := listed[positions_in(ids, listed) < 0]):
         raise ValueError(f"it has {counted(len(extra), 'node')} that the other files lack, such as {extra[0]!r}")
-    own = {*part.nodes.columns, *part.matrices}  # type: ignore[union-attr]
+    own = {*file.nodes.columns, *file.matrices}  # type: ignore[union-attr]
     if shared := [name for each in earlier for name in (*each.nodes, *each.matrices) if name in own]:  # type: ignore[misc]
         raise ValueError(f"another file also has a column {shared[0]!r}; rename one, or give each table a header")
 

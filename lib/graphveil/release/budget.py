@@ -17,7 +17,7 @@ from graphveil.io.columns import Column
 from graphveil.io.groups import around_group
 from graphveil.release.columns import Columns, Key, choose_columns
 from graphveil.release.edge_rows import copied_rows, directed
-from graphveil.release.giveaways import BEYOND_REPAIR_FROM, TELLING_FROM, pointing, telling, telling_features
+from graphveil.release.giveaways import BEYOND_REPAIR_FROM, PROXY_FROM, proxies, proxy_features, rule_correlation
 from graphveil.release.node_rows import measurements, new_nodes
 from graphveil.release.settings import Concealment
 from graphveil.release.tables import Tables, pair_codes
@@ -39,13 +39,13 @@ def edit_within_budget(
 
     edits_rows = settings.method != "dice" and settings.feature_rows != 0 and bool(_features(tables))
     copied = ("node", "edge") if edits_rows else ("edge",)
-    known = tables.ids.append(pd.Index(tables.names))
+    known = tables.ids.append(tables.names)
     columns = choose_columns(tables, known, settings.keep, unwanted, decoys=False, copied=copied)
     columns = _without_giveaways(columns, columns.applied_to(tables), masks, settings.keep, BEYOND_REPAIR_FROM)
     tables = columns.applied_to(tables).in_order()
 
     features = _features(tables)
-    before = tables.graph(features)
+    before = tables.graph_with(features)
     after = before
     for group in groups:
         after = _edited(after, group, settings, random)
@@ -61,28 +61,28 @@ def edit_within_budget(
     reason = f"each of the members' edges copies an outsiders' edge, since they differed in {' and '.join(clues)}"
     rewritten = {("edge", "(all)"): reason} if afresh else {}
     columns = replace(columns, traced=columns.traced | traced, rewritten=rewritten)
-    columns = _without_giveaways(columns, edited, masks, settings.keep, TELLING_FROM)
+    columns = _without_giveaways(columns, edited, masks, settings.keep, PROXY_FROM)
     matrices = {}
     for name, matrix in edited.matrices.items():
-        is_telling = np.any([telling_features(matrix, mask, TELLING_FROM) for mask in masks], axis=0)
-        matrices[name] = sparse.csr_array(matrix.multiply(~is_telling), dtype=matrix.dtype)
+        is_proxy = np.any([proxy_features(matrix, mask, PROXY_FROM) for mask in masks], axis=0)
+        matrices[name] = sparse.csr_array(matrix.multiply(~is_proxy), dtype=matrix.dtype)
         matrices[name].eliminate_zeros()
-        for feature in np.flatnonzero(is_telling):
+        for feature in np.flatnonzero(is_proxy):
             columns.left_out["node", f"{name}[{feature}]"] = "it picks out the group by itself"
     return columns.finished(replace(edited, matrices=matrices)), columns
 
 
 def _features(tables: Tables) -> list[str]:
-    return tables.features([*tables.nodes, *tables.matrices])
+    return tables.features(tables.attributes)
 
 
 def _without_giveaways(
     columns: Columns, tables: Tables, masks: list[NDArray[np.bool_]], keep: Collection[str], least: float
 ) -> Columns:
     """Also leave out the node columns that pick out a group."""
-    exempt = {*keep, tables.layout.name_column}
+    exempt = {*keep, tables.name_column}
     tested = {name: column for name, column in tables.node_columns.items() if name not in exempt}
-    reasons = {("node", name): reason for mask in masks for name, reason in telling(tested, mask, least).items()}
+    reasons = {("node", name): reason for mask in masks for name, reason in proxies(tested, mask, least).items()}
     return replace(columns, left_out=columns.left_out | reasons)
 
 
@@ -148,7 +148,7 @@ def _with_new_rows(
     numbers = {name: wanted[:, place[name]] for name in measurements(outsiders) if name in place}
     rows = new_nodes(outsiders, tables.ids[nodes], donors, numbers, random)
     edited = tables.without(rows.ids).plus(rows).on(tables.ids)
-    true = [name for name in tables.nodes if name in keep or name == tables.layout.name_column]
+    true = [name for name in tables.nodes if name in keep or name == tables.name_column]
     cells = edited.nodes.copy()
     cells[true] = tables.nodes[true]
     return replace(tables, nodes=cells, matrices=edited.matrices)
@@ -186,7 +186,7 @@ def _marks(column: Column, ends_in_group: NDArray[np.bool_]) -> bool:
     leaving = ends_in_group[:, 0] != ends_in_group[:, 1]
     if len(column.values) < 2:
         return False
-    if max(pointing(column, inside), pointing(column, inside | leaving)) >= TELLING_FROM:
+    if max(rule_correlation(column, inside), rule_correlation(column, inside | leaving)) >= PROXY_FROM:
         return True
     if not inside.any() or not leaving.any():
         return False

@@ -92,7 +92,7 @@ def choose_columns(
     columns |= {("edge", name): column for name, column in tables.edge_columns.items()}
     for key, column in columns.items():
         kind, name = key
-        if key in unwanted or key == ("node", tables.layout.name_column):
+        if key in unwanted or key == ("node", tables.name_column):
             continue
         if kind == "edge" and _numbers_edges(name, column):
             chosen.renumbered.append(name)
@@ -134,7 +134,7 @@ class _Rules:
             naming = [cell in self.known or not self.known.isdisjoint(_LIST_MARK.split(cell)) for cell in cells]
             return 2 * sum(naming) > len(naming)
 
-        # Small numbers such as ages are often ids too, so it takes more: a telling name, or a fit beyond chance.
+        # Small numbers such as ages are often ids too, so it takes more: a role as its name, or a fit beyond chance.
         is_flag = np.isin(column.numbers[filled], (0, 1)).all()
         by_role = not is_flag and bool(_ROLE.search(" ".join(_words(name))))
         if len(filled) <= 2 and not by_role:

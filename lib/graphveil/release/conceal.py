@@ -123,7 +123,7 @@ def conceal(
     draft_seed, audit_seed, update_seed = np.random.SeedSequence(chosen.seed).spawn(3)
 
     network = read_network(edges, nodes, ends=ends, header=header, encoding=encoding, undirected=undirected)
-    if len({path.name.lower() for path in network.parts}) < len(network.parts):
+    if len({path.name.lower() for path in network.files}) < len(network.files):
         raise ValueError("two input files have the same name, so one release cannot hold both; rename one")
     original = Tables.of(network)
     chosen, unwanted = _with_columns(chosen, network, column)
@@ -150,10 +150,10 @@ def conceal(
 
 def _with_columns(settings: Concealment, network: Network, naming: str | None) -> tuple[Concealment, dict[Key, str]]:
     """The settings with the columns as the files spell them, and the columns that the user has ruled out."""
-    edge_columns = network.edges.columns.drop(list(network.main.ends))
+    edge_columns = network.edges.columns.drop(list(network.ends))
     keep = [name if name in edge_columns else network.column(name) for name in settings.keep]
     drop = [name if name in [*edge_columns, *network.matrices] else network.column(name) for name in settings.drop]
-    unwanted = {("node", name): "you asked for that" for name in drop if name in [*network.nodes, *network.matrices]}
+    unwanted = {("node", name): "you asked for that" for name in drop if name in network.attributes}
     unwanted |= {("edge", name): "you asked for that" for name in drop if name in edge_columns}
     if naming is not None:
         unwanted["node", network.column(naming)] = "it named the group"
@@ -194,7 +194,7 @@ def _release(drafter: Drafter, draft: Draft, found: findings.Findings) -> Releas
     files = {name: content for name, content in draft.written.items() if isinstance(content, bytes)}
     if len(files) == len(draft.written):
         edit_log["files"] = {
-            path.name: log.patch(path.read_bytes(), files[path.name]) for path in drafter.network.parts
+            path.name: log.patch(path.read_bytes(), files[path.name]) for path in drafter.network.files
         }
     objects = {name: _without_unused_categories(each) for name, each in draft.written.items() if name not in files}
     tables = [table for name, table in objects.items() if name.startswith("nodes")]

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from graphveil.exposure.audit import Audit, audit
+from graphveil.exposure.statistics import LARGE_FROM
 from graphveil.io.reading import Network
 from graphveil.release.budget import edit_within_budget
 from graphveil.release.columns import Columns, Key
@@ -16,8 +17,6 @@ from graphveil.release.redrawing import erase, rebuild
 from graphveil.release.settings import Concealment
 from graphveil.release.tables import Tables
 from graphveil.release.update import Previous
-
-ONE_SEED_FROM = 10_000  # Nodes. In a larger graph each detector runs once, to keep the audit quick.
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,9 +97,9 @@ class Drafter:
 
     def audits(self, draft: Draft, seed: np.random.SeedSequence) -> dict[str, Audit]:
         """For each group. The original is audited without the columns that the draft leaves out."""
-        features = self.original.features([*draft.tables.nodes, *draft.tables.matrices])
-        before = self.original.graph(features)
-        after = draft.read.graph(features, coded_as=self.original)
+        features = self.original.features(draft.tables.attributes)
+        before = self.original.graph_with(features)
+        after = draft.read.graph_with(features, coded_as=self.original)
         audits = {}
         for name, ids in self.groups.items():
             self._tell(f"auditing {name!r}")
@@ -111,7 +110,7 @@ class Drafter:
                 method=draft.settings.method,
                 budget=draft.settings.budget,
                 decoys=round(len(draft.erased.ids) / len(ids)) - 1 if len(draft.erased.ids) else None,
-                repeats=1 if before.n_nodes > ONE_SEED_FROM else 3,
+                repeats=1 if before.n_nodes > LARGE_FROM else 3,  # To keep a large audit quick.
                 seed=int(seed.generate_state(1)[0]),
                 progress=self.say is not None,
             )

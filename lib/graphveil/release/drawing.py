@@ -25,7 +25,7 @@ def drawings(members: NDArray[np.int64], *versions: Tables) -> list[dict[str, An
     nearness[members] = 0
     count = min(MOST_OTHERS, max(80, 5 * len(shown)), np.count_nonzero(nearness))
     nodes = np.concatenate([np.argsort(-nearness, kind="stable")[:count], shown])
-    names = versions[0].names.iloc[nodes].tolist()
+    names = versions[0].names[nodes].tolist()
     return [_drawing(each, members, nodes, names) for each in versions]
 
 
@@ -35,14 +35,14 @@ def _drawing(tables: Tables, members: NDArray[np.int64], nodes: NDArray[np.int64
     largest_first = clusters[np.argsort(-sizes, kind="stable")]
     colours = {cluster: colour for colour, cluster in enumerate(largest_first[:COLOURS], 1)}
 
-    part = Graph.from_scipy(tables.structure.to_scipy()[nodes][:, nodes])
+    subgraph = Graph.from_scipy(tables.structure.to_scipy()[nodes][:, nodes])
     start = np.random.default_rng(0).normal(size=(len(nodes), 2)).tolist()
-    points = np.array(part.to_igraph().layout_fruchterman_reingold(seed=start, grid=False).coords)
+    points = np.array(subgraph.to_igraph().layout_fruchterman_reingold(seed=start, grid=False).coords)
     points = (points - points.min(axis=0)) / np.maximum(np.ptp(points, axis=0), 1e-9)
     points = (MARGIN + (SIZE - 2 * MARGIN) * points).round(1)
 
     is_member = np.isin(nodes, members)
-    edges = part.edges[:: part.n_edges // MOST_EDGES + 1]
+    edges = subgraph.edges[:: subgraph.n_edges // MOST_EDGES + 1]
     inside = is_member[edges].all(axis=1)
     dots = zip(points.tolist(), names, is_member, tables.clusters[nodes], strict=True)
     return {

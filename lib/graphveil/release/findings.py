@@ -14,7 +14,7 @@ from graphveil.io.notes import loosely
 from graphveil.io.reading import Network
 from graphveil.release.decoys import PROVISO
 from graphveil.release.drafts import Draft, Drafter
-from graphveil.release.giveaways import TELLING_FROM, pointing
+from graphveil.release.giveaways import PROXY_FROM, rule_correlation
 from graphveil.release.losses import losses
 from graphveil.release.tables import Tables, changed_cells, changed_rows
 from graphveil.release.verdict import MEANINGS, Decision, on_release, verdict, within
@@ -23,7 +23,6 @@ from graphveil.version import RELEASE
 Findings = dict[str, Any]
 
 FORMAT = 1
-TIERS = {"blind": "knows nothing", "members": "knows some members", "method": "knows the method"}
 EDITED_ROWS = "edited_rows"  # The adversary who reads the edits off the files, where the graph would not show them.
 LITTLE_GAIN = 0.05
 CAVEAT = "The exposure is a measurement against known adversaries, not a guarantee."
@@ -41,7 +40,7 @@ def about(network: Network) -> Findings:
     return {
         "format": FORMAT,
         "graphveil": RELEASE,
-        "files": [path.name for path in network.parts],
+        "files": [path.name for path in network.files],
         "nodes": len(network.ids),
         "edges": network.structure.n_edges,
         "notes": network.notes,
@@ -59,7 +58,8 @@ def of_group(
     """``shown`` are sets of nodes that the files give away as edited. An adversary may name the best of them."""
     table = audit.table.rename_axis("adversary")
     tiers = audit.tiers.rename_axis("tier")
-    risk = audit.risk.set_axis(tables.ids[tables.ids.isin(members)])
+    is_member = tables.ids.isin(members)
+    risk = audit.risk.set_axis(tables.ids[is_member])
     if shown := [nodes for nodes in shown if nodes.isin(members).any()]:
         scores = [2 * nodes.isin(members).sum() / (len(nodes) + len(members)) for nodes in shown]
         score = float(max(scores))
@@ -78,7 +78,7 @@ def of_group(
     )
     if audit.failed:
         summary += f" These adversaries failed, which does not count as hiding: {', '.join(map(label, audit.failed))}."
-    at_risk = pd.DataFrame({"label": tables.names[risk.index], "risk": risk}).rename_axis("id")
+    at_risk = pd.DataFrame({"label": tables.names[is_member], "risk": risk}).rename_axis("id")
     return {
         "name": name,
         "members": members.tolist(),
@@ -106,18 +106,18 @@ def with_groups(groups: list[Findings]) -> Findings:
 
 
 def named_by_ids(
-    tables: Tables, members: pd.Index, among: pd.Index, kept: Collection[str] = (), least: float = TELLING_FROM
+    tables: Tables, members: pd.Index, among: pd.Index, kept: Collection[str] = (), least: float = PROXY_FROM
 ) -> str:
     """What stays true and picks the members out of some nodes, if anything does."""
     nodes = np.flatnonzero(tables.ids.isin(among))
     true = {"ids": pd.Series(nodes), "spelling of the ids": tables.ids[nodes].to_series()}
     true |= {f"column {name!r}": tables.nodes[name].iloc[nodes] for name in tables.nodes if name in kept}
-    true["labels"] = tables.names.iloc[nodes]
+    true["labels"] = tables.names[nodes].to_series()
     # As text, n1 to n16 lie far apart.
     for what, cells in (("ids", true["spelling of the ids"]), ("labels", true["labels"])):
         true[f"numbers in the {what}"] = cells.str.extract(r"([0-9]+)[^0-9]*$", expand=False).fillna("")
     is_member = tables.ids[nodes].isin(members)
-    return next((what for what, cells in true.items() if pointing(Column(cells), is_member) >= least), "")
+    return next((what for what, cells in true.items() if rule_correlation(Column(cells), is_member) >= least), "")
 
 
 class Audited(NamedTuple):
@@ -193,8 +193,8 @@ def of_release(drafter: Drafter, result: Audited, tried: list[dict[str, Any]]) -
 
     skipped = {
         ("file", each): "it is not a plain attribute"
-        for part in drafter.network.parts.values()
-        for each in part.skipped
+        for file in drafter.network.files.values()
+        for each in file.skipped
     }
     counts = {name: len(rows) for name, rows in changed_cells(original, draft.read).items()}
     edited = {("node", name): f"changed for {count:,} nodes" for name, count in counts.items() if count}
@@ -255,7 +255,7 @@ def _obstacles(drafter: Drafter, draft: Draft) -> Iterator[Decision]:
             f"Publish only if {twin!r} is not the member {spellings[loosely(twin)]!r} in another spelling.",
             "If it is, spell each id alike everywhere and conceal the original again, since only one was protected.",
         )
-    if late := original.names[drafter.members.intersection(pd.Index(draft.erased.late))].tolist():
+    if late := original.names[original.ids.isin(drafter.members) & original.ids.isin(draft.erased.late)].tolist():
         yield Decision(
             "mixed",
             f"Publish with care: an earlier release showed the true edges of {len(late):,} who are now members, such "

@@ -1,4 +1,4 @@
-"""Whether a column points at a group, however well the edges were changed."""
+"""Proxies: columns that pick out a group, however well the edges were changed."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -12,7 +12,7 @@ from graphveil.io.columns import Column
 
 # Correlations with membership: of a column that no edit would mend, and of one that may not stay as it is.
 BEYOND_REPAIR_FROM = 0.8
-TELLING_FROM = 0.5
+PROXY_FROM = 0.5
 SIGNIFICANCE = 0.001  # Of a fit, after allowing for all the rules that were tried. A perfect one needs only 0.05.
 FEW_ROWS = 40  # Among fewer, no fit is significant, so one value that fits closely counts without a test.
 MOST_BOUNDS = 48  # The values at which a range may start or end.
@@ -26,13 +26,13 @@ class Rules(NamedTuple):
     tries: int
 
 
-def telling(columns: dict[str, Column], marked: NDArray[np.bool_], least: float) -> dict[str, str]:
+def proxies(columns: dict[str, Column], marked: NDArray[np.bool_], least: float) -> dict[str, str]:
     """The columns that pick out the marked rows with at least this correlation, each with the reason in words."""
-    scores = {name: pointing(column, marked) for name, column in columns.items()}
+    scores = {name: rule_correlation(column, marked) for name, column in columns.items()}
     return {name: f"it picks out the group by itself (correlation {x:.2f})" for name, x in scores.items() if x >= least}
 
 
-def telling_features(matrix: sparse.csr_array, marked: NDArray[np.bool_], least: float) -> NDArray[np.bool_]:
+def proxy_features(matrix: sparse.csr_array, marked: NDArray[np.bool_], least: float) -> NDArray[np.bool_]:
     """For each column of a sparse matrix, whether having an entry in it picks out the marked rows."""
     n, width = matrix.shape
     size = int(marked.sum())
@@ -42,7 +42,7 @@ def telling_features(matrix: sparse.csr_array, marked: NDArray[np.bool_], least:
     return (_correlation(found, picked, size, n) >= least) & (by_chance < SIGNIFICANCE)
 
 
-def pointing(column: Column, marked: NDArray[np.bool_]) -> float:
+def rule_correlation(column: Column, marked: NDArray[np.bool_]) -> float:
     """How well a simple rule on one column picks out the marked rows, as a Matthews correlation from 0 to 1.
 
     The rules are: one value, or all but one; the values that other marked rows mostly have; a range, in numeric or
@@ -58,7 +58,7 @@ def pointing(column: Column, marked: NDArray[np.bool_]) -> float:
     for found, picked, tries in _rules(column, hits):
         correlations = _correlation(found, picked, size, n)
         score = correlations.max(initial=0)
-        if score < max(best, TELLING_FROM):
+        if score < max(best, PROXY_FROM):
             continue
         rule = correlations.argmax()
         by_chance = tries * stats.hypergeom.sf(found[rule] - 1, n, size, picked[rule])

@@ -9,11 +9,13 @@ import numpy as np
 from graphveil.detection.consensus import consensus_louvain
 from graphveil.exposure.audit import audit, rank_exposure
 from graphveil.files import new_folder, write_private
+from graphveil.io.groups import NAMELESS, with_omitted
 from graphveil.io.reading import Network
 from graphveil.release import findings, report
 from graphveil.release.drawing import drawings
-from graphveil.release.giveaways import TELLING_FROM, telling, telling_features
+from graphveil.release.giveaways import PROXY_FROM, proxies, proxy_features
 from graphveil.release.groups import find_groups
+from graphveil.release.settings import DECOYS
 from graphveil.release.tables import Tables
 from graphveil.release.verdict import ROUNDING, Decision, on_audit, verdict
 
@@ -30,23 +32,25 @@ def of_groups(
     progress: bool,
 ) -> findings.Findings:
     """No adversary sees ``column``. Those who know the method are ``told`` it, with its budget or decoys."""
+    if told["method"] == "omit":
+        network = with_omitted(network, members or [], DECOYS if told["decoys"] is None else told["decoys"])
     tables = Tables.of(network)
     groups = find_groups(network, members, column, values)
     naming = column and network.column(column)
     columns = {name: each for name, each in tables.node_columns.items() if name != naming}
-    graph = tables.graph(tables.features([*columns, *tables.matrices]))
+    graph = tables.graph_with(tables.features([*columns, *tables.matrices]))
     results = []
     giveaways = []
-    least = max(TELLING_FROM, (limit or 0) + ROUNDING)
+    least = max(PROXY_FROM, (limit or 0) + ROUNDING)
     for name, ids in groups.items():
         is_member = tables.ids.isin(ids)
         result = audit(graph, is_member, seed=seed, progress=progress, **told)
         results.append(findings.of_group(name, findings.title_of(name, groups), tables, ids, result))
-        clues = [f"column {each!r}" for each in telling(columns, is_member, least)]
+        clues = [f"column {each!r}" for each in proxies(columns, is_member, least)]
         for each, matrix in tables.matrices.items():
-            places = np.flatnonzero(telling_features(matrix, is_member, least))
+            places = np.flatnonzero(proxy_features(matrix, is_member, least))
             clues += [f"column '{each}[{place}]'" for place in places]
-        clues.append(findings.named_by_ids(tables, ids, tables.ids, least=least))
+        clues.append(findings.named_by_ids(tables, ids, tables.ids[~tables.ids.str.startswith(NAMELESS)], least=least))
         giveaways += [f"{name!r} can be picked out by its {clue}" for clue in clues if clue]
     warnings = [f"The group {giveaway}." for giveaway in giveaways]
     if told["method"] and tables.edge_columns:

@@ -29,7 +29,7 @@ class Remains(NamedTuple):
 
 def erase(tables: Tables, ids: pd.Index, keep: Collection[str]) -> Remains:
     is_erased = tables.ids.isin(ids)
-    true = [name for name in tables.nodes if name in keep or name == tables.layout.name_column]
+    true = [name for name in tables.nodes if name in keep or name == tables.name_column]
     erased = Tables(tables.nodes.loc[is_erased, true], tables.edges[:0], tables.sides[is_erased], tables.layout)
     return Remains(tables.without(ids), erased)
 
@@ -49,7 +49,7 @@ def rebuild(
     ``published`` holds an earlier release's rows for some of the erased nodes, which they keep.
     """
     others, erased = remains
-    known = others.ids.append([pd.Index(others.names), erased.ids, pd.Index(erased.names)])
+    known = others.ids.append([others.names, erased.ids, erased.names])
     copied = () if omit else ("node", "edge")
     columns = choose_columns(others, known, keep, unwanted, decoys=decoys, copied=copied)
     others = columns.applied_to(others).in_order()
@@ -60,7 +60,7 @@ def rebuild(
     else:
         tables = _with_look_alikes(others, new, np.random.default_rng(seed))
     if published is not None:
-        ends = published.edges[list(published.layout.ends)]
+        ends = published.edges[list(published.ends)]
         still_here = ends.isin(set(tables.ids.append(published.ids))).all(axis=1)
         tables = tables.plus(replace(published, edges=published.edges[still_here]))
     return columns.finished(tables), columns
@@ -79,7 +79,7 @@ def _with_look_alikes(others: Tables, new: Tables, random: np.random.Generator) 
     measured = measurements(others)
     if not np.isin(new.sides, others.sides).all():
         raise ValueError("no node of their side would remain for the redrawn nodes to imitate")
-    drawn = grow(others.graph(measured), others.sides, new.sides, random)
+    drawn = grow(others.graph_with(measured), others.sides, new.sides, random)
 
     numbers = {} if drawn.graph.features is None else dict(zip(measured, drawn.graph.features[redrawn].T, strict=True))
     tables = _with_nodes(others, new, new_nodes(others, new.ids, drawn.model, numbers, random))

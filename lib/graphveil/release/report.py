@@ -9,7 +9,7 @@ from typing import Any
 import jinja2
 from markupsafe import Markup, escape
 
-from graphveil.release.findings import TIERS, Findings, label
+from graphveil.release.findings import Findings, label
 
 MOST_LINES = 10
 MOST_COMMUNITIES = 50
@@ -17,7 +17,7 @@ MOST_COMMUNITIES = 50
 
 def page(found: Findings, drawings: list[list[dict[str, Any]]]) -> str:
     """``drawings`` has a list for each group."""
-    return _template().render(found, drawings=drawings, tier_names=TIERS)
+    return _template().render(found, drawings=drawings)
 
 
 @cache
@@ -52,7 +52,7 @@ def lines(found: Findings) -> Iterator[str]:
         yield group["summary"]
         for tier in group["tiers"]:
             interval = f"{_score(tier['low'])} to {_score(tier['high'])}"
-            yield f"  {_score(tier['after'])} ({interval})  {TIERS[tier['tier']]}: {label(tier['strongest'])}"
+            yield f"  {_score(tier['after'])} ({interval})  {label(tier['tier'])}: {label(tier['strongest'])}"
         if group.get("bound"):
             yield group["bound"]
     if "cost" in found:

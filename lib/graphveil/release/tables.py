@@ -1,6 +1,5 @@
 """A network as two tables and nothing else: what a release is made from, and what it is."""
 
-from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple, Self
@@ -11,11 +10,9 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from graphveil.detection.classical import leiden
-from graphveil.graph import Graph
 from graphveil.hiding.decoys import sides_of
-from graphveil.io.columns import Column, SparseFeatures
-from graphveil.io.formats.part import check_size, positions_in
 from graphveil.io.network import Network, id_order
+from graphveil.io.property_graph import PropertyGraph
 
 
 class Layout(NamedTuple):
@@ -28,12 +25,8 @@ class Layout(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Tables:
-    """Node i of every graph and array here is row i of ``nodes``, which is indexed by id.
-
-    ``sides`` has each node's side of a two-mode network, and is 0 throughout in any other. ``matrices`` are
-    wide, sparse blocks of features, with a row for each node.
-    """
+class Tables(PropertyGraph):
+    """``sides`` has each node's side of a two-mode network, and is 0 throughout in any other."""
 
     nodes: pd.DataFrame
     edges: pd.DataFrame
@@ -44,8 +37,7 @@ class Tables:
     @classmethod
     def of(cls, network: Network) -> Self:
         """With the nodes in order of id, so that nothing can follow the order of the files."""
-        lists_nodes = any(part.nodes is not None for part in network.parts.values())
-        layout = Layout(network.main.ends, network.main.undirected, network.name_column, lists_nodes)
+        layout = Layout(network.ends, network.main.undirected, network.name_column, network.lists_nodes)
         sides = np.zeros(len(network.ids), np.int64) if network.sides is None else np.asarray(network.sides, np.int64)
         tables = cls(network.nodes, network.edges, sides, layout, network.matrices).take(id_order(network.ids))
         return tables if tables.sides.any() else tables.with_sides()
@@ -60,58 +52,16 @@ class Tables:
         return self if sides is None else replace(self, sides=sides)
 
     @property
-    def ids(self) -> pd.Index:
-        return self.nodes.index
+    def ends(self) -> tuple[str, str]:
+        return self.layout.ends
 
-    @cached_property
-    def names(self) -> pd.Series:
-        """Each node's label, or else its id."""
-        ids = self.ids.to_series()
-        if self.layout.name_column not in self.nodes:
-            return ids
-        labels = self.nodes[self.layout.name_column].astype(str)
-        return labels.where(labels != "", ids)
-
-    @cached_property
-    def pairs(self) -> NDArray[np.int64]:
-        """The two nodes of each edge row."""
-        return np.column_stack([positions_in(self.ids, self.edges[end]) for end in self.layout.ends])
-
-    @cached_property
-    def structure(self) -> Graph:
-        return Graph(self.pairs, n_nodes=len(self.ids))
+    @property
+    def name_column(self) -> str | None:
+        return self.layout.name_column
 
     @cached_property
     def clusters(self) -> NDArray[np.int32]:
         return leiden(self.structure.to_igraph(), 0)
-
-    @cached_property
-    def node_columns(self) -> dict[str, Column]:
-        return {name: Column(cells) for name, cells in self.nodes.items()}
-
-    @cached_property
-    def edge_columns(self) -> dict[str, Column]:
-        return {name: Column(cells) for name, cells in self.edges.items() if name not in self.layout.ends}
-
-    @cached_property
-    def matrix_features(self) -> dict[str, SparseFeatures]:
-        return {name: SparseFeatures(matrix) for name, matrix in self.matrices.items()}
-
-    def features(self, names: Collection[str]) -> list[str]:
-        """Those of some node columns that hold numbers or categories, and then any matrices among the names."""
-        columns = [name for name in names if name in self.node_columns and name != self.layout.name_column]
-        return [name for name in columns if self.node_columns[name].width] + [x for x in self.matrices if x in names]
-
-    def graph(self, features: Collection[str], coded_as: "Tables | None" = None) -> Graph:
-        """The simple graph with some node columns as features, by the categories of these tables or of others."""
-        if not features:
-            return self.structure
-        coding = coded_as or self
-        columns = {name: coding.node_columns[name] for name in features if name not in self.matrices}
-        check_size(len(self.ids), sum(column.width for column in columns.values()))
-        blocks: list[NDArray] = [column.features(self.node_columns[name]) for name, column in columns.items()]
-        blocks += [coding.matrix_features[name].dense(self.matrices[name]) for name in features if name not in columns]
-        return self.structure.with_features(np.hstack(blocks))
 
     def take(self, rows: NDArray[np.int64]) -> Self:
         """Some of the node rows, with all edge rows."""

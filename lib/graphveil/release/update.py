@@ -50,7 +50,7 @@ class Previous:
     def with_absent(self, current: Tables) -> Tables:
         """With the redrawn nodes that the new files lack. Of those, only the labels are known."""
         absent = current.blank(self.erased.ids.difference(current.ids))
-        if (label := current.layout.name_column) in self.tables.nodes:
+        if (label := current.name_column) in self.tables.nodes:
             absent.nodes[label] = self.tables.nodes.loc[absent.ids, label]
         return current.plus(absent).in_order()
 
@@ -65,7 +65,7 @@ class Previous:
         """The redrawn nodes' rows, and every edge row that names one of them."""
         is_redrawn = self.tables.ids.isin(self.erased.ids)
         edges = self.tables.edges[is_redrawn[self.tables.pairs].any(axis=1)]
-        edges = edges.rename(columns=dict(zip(self.tables.layout.ends, current.layout.ends, strict=True)))
+        edges = edges.rename(columns=dict(zip(self.tables.ends, current.ends, strict=True)))
         rows = self.tables.on(self.tables.ids[is_redrawn])
         sides = rows.sides if current.sides.any() else np.zeros_like(rows.sides)
         return replace(rows, edges=edges, sides=sides, layout=current.layout)
@@ -92,13 +92,13 @@ def read_release(folder: Path, log: Log, network: Network) -> Tables:
         return _load_tables(folder / "private", Tables.of(network).layout)
     files = released_files(folder, log)
     problem = f"an update needs files like the previous release's ({', '.join(map(repr, files))})"
-    if [Path(name).suffix.lower() for name in files] != [path.suffix.lower() for path in network.parts]:
+    if [Path(name).suffix.lower() for name in files] != [path.suffix.lower() for path in network.files]:
         raise ValueError(f"{problem}: as many, and of the same kinds")
     try:
-        copy = network.read_copy({path.name: each for path, each in zip(network.parts, files.values(), strict=True)})
+        copy = network.read_copy({path.name: each for path, each in zip(network.files, files.values(), strict=True)})
     except ValueError as error:
         raise ValueError(f"{problem}, with the same separator, header and names for the id columns") from error
-    named = np.concatenate([ids_of(part) for part in copy.parts.values()])
+    named = np.concatenate([ids_of(file) for file in copy.files.values()])
     tables = Tables.of(copy)
     return tables.on(tables.ids[tables.ids.isin(named)])
 
@@ -106,7 +106,7 @@ def read_release(folder: Path, log: Log, network: Network) -> Tables:
 def save_tables(folder: Path, tables: Tables) -> None:
     """For an update of a release that has no files. The ends of an edge come first."""
     tables.nodes.to_parquet(folder / "published_nodes.parquet", index=True)
-    tables.edges[[*tables.layout.ends, *tables.edge_columns]].to_parquet(folder / "published_edges.parquet")
+    tables.edges[[*tables.ends, *tables.edge_columns]].to_parquet(folder / "published_edges.parquet")
     for name, matrix in tables.matrices.items():
         sparse.save_npz(folder / f"published_{name.encode().hex()}.npz", matrix)
 

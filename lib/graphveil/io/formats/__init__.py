@@ -1,4 +1,4 @@
-"""File formats, chosen by suffix. A reader takes a file's bytes and ``Hints``, and returns a ``Part``."""
+"""File formats, chosen by suffix. A reader takes a file's bytes and ``Hints``, and returns a ``ParsedFile``."""
 
 import io
 import sys
@@ -26,10 +26,10 @@ from graphveil.io.formats import (
 from graphveil.io.formats.archives import Unpacked, unpack
 from graphveil.io.formats.drawing import without_drawing
 from graphveil.io.formats.foreign import refuse_suffix
-from graphveil.io.formats.part import Hints, Part
+from graphveil.io.formats.parsed import Hints, ParsedFile
 from graphveil.io.formats.two_mode import with_two_kinds
 
-Reader = Callable[[bytes, Hints], Part]
+Reader = Callable[[bytes, Hints], ParsedFile]
 
 # Any other suffix means delimited text.
 _TABLES: dict[str, Reader] = {".parquet": frames.parquet, ".pq": frames.parquet, ".xlsx": excel.workbook}
@@ -53,32 +53,33 @@ NODE_TABLES: dict[str, Reader] = _TABLES | {
 }
 
 
-def read_part(name: Path, source: Any, hints: Hints) -> Part:
+def parse(name: Path, source: Any, hints: Hints) -> ParsedFile:
     """The edges, or a node table once ``hints`` has the ids, from a path, a file's bytes, a DataFrame or NetworkX."""
     is_graph = hints.ids is None
     networkx = sys.modules.get("networkx")  # Whoever has such a graph has imported it.
     with naming(name):
         if isinstance(source, Path | bytes):
-            part = _read_file(content_of(name, source), hints)
+            parsed = _read_file(content_of(name, source), hints)
         elif isinstance(source, pd.DataFrame):
-            part = frames.frame_edges(source, hints) if is_graph else frames.frame_nodes(source, hints)
+            parsed = frames.frame_edges(source, hints) if is_graph else frames.frame_nodes(source, hints)
         elif is_graph and networkx and isinstance(source, networkx.Graph):
-            part = records.from_networkx(source)
+            parsed = records.from_networkx(source)
         else:
             kinds = "a path, a DataFrame or a NetworkX graph" if is_graph else "a path or a DataFrame"
             raise ValueError(f"it must be {kinds}, not {type(source).__name__}")
-        return with_two_kinds(without_drawing(part), hints.two_sides)
+        return with_two_kinds(without_drawing(parsed), hints.two_sides)
 
 
-def _read_file(file: Unpacked, hints: Hints) -> Part:
+def _read_file(file: Unpacked, hints: Hints) -> ParsedFile:
     is_graph = hints.ids is None
     readers = GRAPHS if is_graph else NODE_TABLES
     refuse_suffix(file.suffix)
     if file.suffix not in readers and file.suffix in GRAPHS:
         raise ValueError(f"a {file.suffix} file cannot be a node table")
-    part = readers.get(file.suffix, edge_lists.text_edges if is_graph else node_tables.text_nodes)(file.content, hints)
+    reader = readers.get(file.suffix, edge_lists.text_edges if is_graph else node_tables.text_nodes)
+    parsed = reader(file.content, hints)
     pack = file.pack
-    return replace(part, write=lambda tables: pack(part.write(tables)), skipped=part.skipped + file.skipped)
+    return replace(parsed, write=lambda tables: pack(parsed.write(tables)), skipped=parsed.skipped + file.skipped)
 
 
 def content_of(name: Path, source: Path | bytes) -> Unpacked:

@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
-from graphveil.io.formats import part
+from graphveil.io.formats import parsed
 
 _STREAMS: dict[str, tuple[Callable, Callable[[bytes], bytes]]] = {
     ".gz": (gzip.open, partial(gzip.compress, compresslevel=6, mtime=0)),
@@ -44,7 +44,7 @@ def unpack(file: Any, name: str) -> Unpacked:
 
 def check_zip(content: bytes) -> None:
     """For the formats that are zip archives inside: Excel and NumPy."""
-    part.check_unpacked(sum(entry.file_size for entry in zipfile.ZipFile(io.BytesIO(content)).infolist()))
+    parsed.check_unpacked(sum(entry.file_size for entry in zipfile.ZipFile(io.BytesIO(content)).infolist()))
 
 
 def _unzip(file: Any) -> Unpacked:
@@ -68,8 +68,8 @@ def _unzip(file: Any) -> Unpacked:
 
 
 def _within_limit(stream: Any) -> bytes:
-    content = stream.read(part.MAX_BYTES + 1)
-    part.check_unpacked(len(content))
+    content = stream.read(parsed.MAX_BYTES + 1)
+    parsed.check_unpacked(len(content))
     if not content or content.isspace():
         raise ValueError("it is empty")
     return content

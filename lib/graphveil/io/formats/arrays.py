@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
-from graphveil.io.formats.part import MAX_NODES, Tables, check_size
+from graphveil.io.formats.parsed import MAX_NODES, Contents, check_size
 
 MOST_COLUMNS = 200  # A wider array that is mostly zeros stays one sparse matrix.
 
@@ -35,10 +35,10 @@ class Block:
             names = [name] if self.width == 1 else [f"{name}[{title}]" for title in titles or range(self.width)]
             self.table = pd.DataFrame(rows.toarray() if sparse.issparse(rows) else rows, ids, names)
 
-    def is_in(self, tables: Tables) -> bool:
+    def is_in(self, tables: Contents) -> bool:
         return self.name in tables.matrices or bool(self.table.columns.isin(tables.nodes.columns).any())
 
-    def rows_of(self, tables: Tables) -> Any:
+    def rows_of(self, tables: Contents) -> Any:
         """The edited rows, sparse if the array is. A column that is gone becomes zeros, so the rest stay in place."""
         if self.matrices:
             empty = sparse.csr_array((len(tables.nodes), self.width))
@@ -50,7 +50,7 @@ class Block:
         values = tables.nodes.reindex(columns=self.table.columns, fill_value=0).to_numpy().astype(self.array.dtype)
         return sparse.csr_array(values) if sparse.issparse(self.array) else values
 
-    def array_of(self, tables: Tables, places: NDArray[np.int64], n: int) -> Any:
+    def array_of(self, tables: Contents, places: NDArray[np.int64], n: int) -> Any:
         """An array like the original with n rows, of which the edited ones stand at ``places``."""
         rows = self.rows_of(tables)
         length = self.array.shape[0]

@@ -19,7 +19,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from graphveil.io.formats.foreign import refuse_text
-from graphveil.io.formats.part import arrow
+from graphveil.io.formats.parsed import arrow
 
 _SEPARATORS = "\t;,| "  # On a tie, the first: commas and spaces also occur inside cells.
 _COMMENT = r"^\s*([#%]+(\s|$|[-=*#%]{2})|%%|// )"

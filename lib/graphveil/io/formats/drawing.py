@@ -5,7 +5,7 @@ from dataclasses import replace
 import pandas as pd
 
 from graphveil.io.columns import plain
-from graphveil.io.formats.part import Part
+from graphveil.io.formats.parsed import ParsedFile
 
 _COLOURS = {"color", "colour", "fill", "fillcolor"}
 _ONLY_DRAWING = {"framecolor", "bordercolor", "labelcolor", "labelcex", "labeldist", "labelsize", "arrowsize"}
@@ -14,14 +14,14 @@ _COLOUR_CODE = r"#[0-9a-fA-F]{3,8}|rgba?\(.*\)|"
 _SHAPES = ["circle", "ellipse", "box", "diamond", "sphere", "csquare", ""]
 
 
-def without_drawing(part: Part) -> Part:
-    of_nodes = _drawing_columns(part.nodes)
-    of_edges = [name for name in _drawing_columns(part.edges) if name not in part.ends]
+def without_drawing(parsed: ParsedFile) -> ParsedFile:
+    of_nodes = _drawing_columns(parsed.nodes)
+    of_edges = [name for name in _drawing_columns(parsed.edges) if name not in parsed.ends]
     return replace(
-        part,
-        nodes=None if part.nodes is None else part.nodes.drop(columns=of_nodes),
-        edges=None if part.edges is None else part.edges.drop(columns=of_edges),
-        skipped=list(dict.fromkeys(part.skipped + of_nodes + of_edges)),
+        parsed,
+        nodes=None if parsed.nodes is None else parsed.nodes.drop(columns=of_nodes),
+        edges=None if parsed.edges is None else parsed.edges.drop(columns=of_edges),
+        skipped=list(dict.fromkeys(parsed.skipped + of_nodes + of_edges)),
     )
 
 

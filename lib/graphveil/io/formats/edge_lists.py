@@ -6,13 +6,14 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from graphveil.io.columns import MISSING
 from graphveil.io.formats import delimited, records
 from graphveil.io.formats.delimited import Rows
 from graphveil.io.formats.ends import NUMBER, are_a_pair, ends_of, holds_numbers, named_ends
-from graphveil.io.formats.part import RIGHT, Hints, Part, Tables, check_size, positions_in
-from graphveil.io.formats.tables import TOP, Layout, edge_part, has_row_names, table_of, without_titles
+from graphveil.io.formats.parsed import RIGHT, Contents, Hints, ParsedFile, check_size, positions_in
+from graphveil.io.formats.tables import TOP, Layout, has_row_names, parsed_edges, table_of, without_titles
 from graphveil.io.formats.text_matrix import text_matrix
 from graphveil.io.formats.two_mode import with_sides_apart
 
@@ -22,7 +23,7 @@ _FIRST_LINE = re.compile(r"^[^#\r\n].*", re.M)
 _MOST_COLUMNS = 1000
 
 
-def text_edges(content: bytes, hints: Hints) -> Part:
+def text_edges(content: bytes, hints: Hints) -> ParsedFile:
     text = hints.text(content)
     if declaration := _KONECT.match(text):
         return _konect(text, declaration, hints)
@@ -32,7 +33,7 @@ def text_edges(content: bytes, hints: Hints) -> Part:
     return edge_list(delimited.split(text, hints.layout and hints.layout.separator), hints)
 
 
-def edge_list(rows: Rows, hints: Hints) -> Part:
+def edge_list(rows: Rows, hints: Hints) -> ParsedFile:
     notes = []
     if (original := hints.layout) is not None:
         header = original.header
@@ -49,7 +50,7 @@ def edge_list(rows: Rows, hints: Hints) -> Part:
         header, notes = (hints.header, []) if hints.header is not None else _has_header(rows, hints)
     table = table_of(rows, header, original)
     ends = ends_of(table.cells, hints.ends if original is None else original.ids)
-    return replace(edge_part(table, ends), notes=notes, layout=Layout(rows.separator, header, table.cells, ends))
+    return replace(parsed_edges(table, ends), notes=notes, layout=Layout(rows.separator, header, table.cells, ends))
 
 
 def _named_row(rows: Rows, hints: Hints) -> int | None:
@@ -95,14 +96,8 @@ def _has_header(rows: Rows, hints: Hints) -> tuple[bool, list[str]]:
 
     ids_below = pd.concat([below.column(place) for place in places])
     doubt = f"the first row, {', '.join(ids)!r}, could be a header or an edge; pass --header or --no-header"
-    # pandas numbers unnamed columns, writes nothing above them, and seldom separates by spaces.
-    if first == list(map(str, range(len(first)))) and rows.lines[0] == 1 and rows.separator != " ":
-        if not ids_below.str.fullmatch(NUMBER).any() or below.first[:2] == ids:
-            return True, []
-        if below.first[0] not in ("0", "1", "2"):  # A list that begins with the edge 0,1 goes on in order.
-            raise ValueError(doubt)
-        is_sure = (rows[1:].column(0) == "0").any() or (rows[1:].column(1) == "0").any() or len(rows) < TOP
-        return False, [] if is_sure else ["the first row, 0,1, is read as an edge; if it is a header, pass --header"]
+    if first == list(map(str, range(len(first)))) and rows.lines[0] == 1:
+        return _is_pandas_header(rows, places, doubt)
     may_be_counts = first[0].isdecimal() and (len(first) == 2 or first[0] == first[1])
     if may_be_counts and len(rows) > 3 and first[-1] == str(len(rows) - 1):
         n_nodes = pd.concat([rows[1:].column(place) for place in places]).nunique()
@@ -118,6 +113,37 @@ def _has_header(rows: Rows, hints: Hints) -> tuple[bool, list[str]]:
     if len(rows) > TOP // 2 and not _has_lone_pair(rows[1:], places):
         return True, [f"the first row, {', '.join(ids)!r}, is read as a header; if it is an edge, pass --no-header"]
     raise ValueError(doubt)
+
+
+def _is_pandas_header(rows: Rows, places: list[int], doubt: str) -> tuple[bool, list[str]]:
+    """pandas calls unnamed columns 0, 1 and so on. That is a header if it would be unlike all the other rows.
+
+    Otherwise the file is the very same as a list that begins with the edge 0,1. The likelier reading is then taken,
+    with a note wherever the other would give another graph.
+    """
+    row = ",".join(rows.first)
+    below = rows[1 : 10 * TOP]
+    is_whole = [below.column(place).str.fullmatch(r"-?\d+").any() for place in range(len(rows.first))]
+    ends = [rows.first[place] for place in places]
+    if not all(is_whole[place] for place in places) or [below.column(place)[0] for place in places] == ends:
+        return True, []
+    has_reverse = _is_listed_in_reverse(rows[: 10 * TOP], rows[1:], places)
+    if has_reverse[0]:
+        return False, []
+    if has_reverse[1:].all() or not all(is_whole):
+        return True, [f"the first row, {row}, is read as pandas' header; if it is an edge, pass --no-header"]
+    # A list that begins with the edge 0,1 goes on in order, and pandas seldom separates by spaces.
+    if below.first[0] not in ("0", "1", "2") and rows.separator != " ":
+        raise ValueError(doubt)
+    return False, [f"the first row, {row}, is read as an edge; if it is pandas' header, pass --header"]
+
+
+def _is_listed_in_reverse(some: Rows, rows: Rows, places: list[int]) -> NDArray[np.bool_]:
+    """For each of some edges, whether ``rows`` have it the other way round."""
+    source, target = places
+    candidates = rows[positions_in(some.column(target), rows.column(source)) >= 0]
+    reverses = candidates.column(target) + "\n" + candidates.column(source)
+    return positions_in(reverses, some.column(source) + "\n" + some.column(target)) >= 0
 
 
 def _has_lone_pair(rows: Rows, places: list[int]) -> bool:
@@ -162,46 +188,46 @@ def _kinds(cells: pd.Series) -> pd.Series:
     return cells.str.replace(r"\d+", "0", regex=True).str.replace(r"[^\d\s.,_-]+", "a", regex=True)
 
 
-def _konect(text: str, declaration: re.Match, hints: Hints) -> Part:
+def _konect(text: str, declaration: re.Match, hints: Hints) -> ParsedFile:
     """Spaces and tabs separate alike. In a two-mode (``bip``) file, each side counts from 1."""
     table = table_of(delimited.split(re.sub(r"(?m)^%[^\r\n]*", "", text), " "), header=False, original=hints.layout)
     ends = ends_of(table.cells, hints.ends or ("column 1", "column 2"))
     is_two_mode = declaration["kind"] == "bip"
     sizes = [int(declaration[side] or 0) for side in ("left", "right") if is_two_mode]
 
-    def write(tables: Tables) -> bytes:
+    def write(tables: Contents) -> bytes:
         counts = f"% {len(tables.edges)} {sizes[0]} {sizes[1]}\n" if any(sizes) else ""
         return f"{declaration['line']}\n{counts}".encode() + table.write(tables.edges)
 
     layout = Layout(" ", False, table.cells, ends)
-    part = replace(edge_part(table, ends), write=write, undirected=declaration["kind"] != "asym", layout=layout)
-    part = with_sides_apart(part) if is_two_mode else part
+    parsed = replace(parsed_edges(table, ends), write=write, undirected=declaration["kind"] != "asym", layout=layout)
+    parsed = with_sides_apart(parsed) if is_two_mode else parsed
     if not any(sizes):
-        return part
+        return parsed
     check_size(sum(sizes))
     on_left, on_right = (pd.Series(range(1, size + 1)).astype("str") for size in sizes)
     ids = pd.concat([on_left, RIGHT + on_right, table.cells[ends[0]], RIGHT + table.cells[ends[1]]]).unique()
-    return replace(part, nodes=pd.DataFrame(index=ids))
+    return replace(parsed, nodes=pd.DataFrame(index=ids))
 
 
-def _networkx(text: str) -> Part:
+def _networkx(text: str) -> ParsedFile:
     """What ``nx.write_edgelist`` writes by default: two ids, and the attributes as a Python dictionary."""
     edges = []
-    parsed: dict[str, dict] = {}
+    dictionaries: dict[str, dict] = {}
     for number, line in enumerate(map(str.strip, text.splitlines()), 1):
         if not line or line.startswith("#"):
             continue
         try:
             source, separator, target, data, _ = _WITH_DICTIONARY.fullmatch(line).groups()  # type: ignore[union-attr]
-            if data not in parsed:
-                parsed[data] = dict(ast.literal_eval(re.sub(r"(?<=': )np\.\w+\(([^()]*)\)", r"\1", data)))
+            if data not in dictionaries:
+                dictionaries[data] = dict(ast.literal_eval(re.sub(r"(?<=': )np\.\w+\(([^()]*)\)", r"\1", data)))
         except (AttributeError, ValueError, TypeError, SyntaxError):
             raise ValueError(f"line {number} is not two ids and a dictionary, as NetworkX writes them") from None
         if separator in target:
             raise ValueError(f"line {number} has an id that holds the separator, so its two nodes are not clear")
-        edges.append((source, target, parsed[data]))
+        edges.append((source, target, dictionaries[data]))
 
     def write(_nodes: records.Nodes, edges: records.Edges) -> bytes:
         return "".join(f"{u}{separator}{v}{separator}{data!r}\n" for u, v, data in edges).encode()
 
-    return replace(records.part_of([], edges, write, undirected=False), nodes=None)
+    return replace(records.parsed_graph([], edges, write, undirected=False), nodes=None)

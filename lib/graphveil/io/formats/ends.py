@@ -94,9 +94,13 @@ def _doubt(sample: pd.DataFrame, values: dict[str, set[str]], ends: tuple[str, s
     text_columns = tuple(name for name in sample if not holds_numbers(sample[name]))
     if text_columns == ends:
         return ""
-    is_wide = len(values) > 4 or (len(values) > 3 and len(sample) == 2)
-    if is_wide and not text_columns and all(re.fullmatch(r"\D*\d+", name) for name in values):
-        return "it looks like a matrix that is not square, or has each edge in a column"
+    are_untitled_numbers = not text_columns and all(re.fullmatch(r"\D*\d+", name) for name in values)
+    is_wide = len(values) > 4
+    is_two_whole_rows = len(sample) == 2 and not (sample.apply(pd.to_numeric, errors="coerce") % 1).any(axis=None)
+    if are_untitled_numbers and is_two_whole_rows:
+        return "its two rows may be PyG's edge_index, with an edge in each column (if so, use its transpose)"
+    if are_untitled_numbers and is_wide:
+        return "it looks like a matrix that is not square"
     ids = pd.Series(list(values[ends[0]] | values[ends[1]]))
     if ids.str.fullmatch(r"-?\d*[.,]\d*[1-9]\d*").any():
         return "they hold fractions, like a matrix"

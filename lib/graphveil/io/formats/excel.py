@@ -1,6 +1,8 @@
 """Excel workbooks, through openpyxl: a sheet of edges, a sheet of nodes, or both."""
 
 import io
+import re
+import zipfile
 from dataclasses import replace
 from itertools import zip_longest
 from typing import Any
@@ -14,7 +16,7 @@ from graphveil.io.formats.archives import check_zip
 from graphveil.io.formats.delimited import LISTS, Rows
 from graphveil.io.formats.edge_lists import edge_list
 from graphveil.io.formats.node_tables import node_table
-from graphveil.io.formats.part import Hints, Part, Tables, check_unpacked
+from graphveil.io.formats.parsed import Contents, Hints, ParsedFile, check_unpacked
 from graphveil.io.formats.typed import Codec
 
 _EDGE_SHEETS = ("edges", "edgelist", "links", "ties", "connections")
@@ -23,46 +25,49 @@ _CELL = 16  # Bytes that a cell counts for. A file need not store the empty ones
 Sheet = list[list[Any]]
 
 
-def workbook(content: bytes, hints: Hints) -> Part:
+def workbook(content: bytes, hints: Hints) -> ParsedFile:
     """The sheet with a usual name, or else the first. Beside edges, a sheet with a usual name for nodes is read too."""
     sheets = read_sheets(content)
     node_sheet = next((name for name in sheets if plain(name) in _NODE_SHEETS), None)
     layouts = hints.layout or {}
-    parts = {}
+    by_sheet = {}
     ids = hints.ids
     if ids is None:
         others = [name for name in sheets if name != node_sheet] or list(sheets)
         edge_sheet = next((name for name in others if plain(name) in _EDGE_SHEETS), others[0])
-        main = parts[edge_sheet] = edge_list(_rows(sheets[edge_sheet]), replace(hints, layout=layouts.get(edge_sheet)))
+        rows = _rows(saved_values(content, edge_sheet, sheets[edge_sheet]))
+        main = edge_list(rows, replace(hints, layout=layouts.get(edge_sheet)))
+        by_sheet[edge_sheet] = main
         assert main.edges is not None
         ids = pd.Index(pd.concat([main.edges[end] for end in main.ends]).unique())
     else:
         node_sheet = node_sheet or next(iter(sheets))
-    if node_sheet is not None and node_sheet not in parts:
-        parts[node_sheet] = node_table(_rows(sheets[node_sheet]), Hints(ids=ids, layout=layouts.get(node_sheet)))
+    if node_sheet is not None and node_sheet not in by_sheet:
+        rows = _rows(saved_values(content, node_sheet, sheets[node_sheet]))
+        by_sheet[node_sheet] = node_table(rows, Hints(ids=ids, layout=layouts.get(node_sheet)))
 
-    def write(tables: Tables) -> bytes:
-        return _save({name: parts[name].write(tables) for name in sheets if name in parts})
+    def write(tables: Contents) -> bytes:
+        return _save({name: by_sheet[name].write(tables) for name in sheets if name in by_sheet})
 
-    read = list(parts.values())
+    read = list(by_sheet.values())
     return replace(
         read[0],
         write=write,
         nodes=read[-1].nodes,
-        skipped=[f"the sheet {name}" for name in sheets if name not in parts],
-        notes=[note for part in parts.values() for note in part.notes],
-        layout={name: part.layout for name, part in parts.items()},
+        skipped=[f"the sheet {name}" for name in sheets if name not in by_sheet],
+        notes=[note for parsed in by_sheet.values() for note in parsed.notes],
+        layout={name: parsed.layout for name, parsed in by_sheet.items()},
     )
 
 
 def read_sheets(content: bytes) -> dict[str, Sheet]:
-    """The sheets that hold anything. A formula gives the value that was saved with it."""
+    """The sheets that hold anything. Formulas stay formulas; see :func:`saved_values`."""
     import openpyxl
 
     check_zip(content)
     sheets = {}
     size = 0
-    for sheet in openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True).worksheets:
+    for sheet in openpyxl.load_workbook(io.BytesIO(content), read_only=True).worksheets:
         sheet.reset_dimensions()  # Many writers state them wrongly.
         rows = []
         for row in sheet.iter_rows(values_only=True):
@@ -74,6 +79,36 @@ def read_sheets(content: bytes) -> dict[str, Sheet]:
     if not sheets:
         raise ValueError("it is empty")
     return sheets
+
+
+def saved_values(content: bytes, title: str, sheet: Sheet) -> Sheet:
+    """The sheet with each formula's saved value in its place. Only a spreadsheet program computes those."""
+    import openpyxl
+
+    formulas = [(i, j) for i, row in enumerate(sheet) for j, cell in enumerate(row) if _may_be_formula(cell)]
+    if not formulas:
+        return sheet
+    computed = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)[title]
+    computed.reset_dimensions()
+    cells = list(computed.iter_rows())
+    # XlsxWriter saves 0 for every formula, and asks the program that opens the file to compute them all.
+    is_stale = re.search(rb'fullCalcOnLoad="(1|true)"', zipfile.ZipFile(io.BytesIO(content)).read("xl/workbook.xml"))
+    values = [list(row) for row in sheet]
+    for i, j in formulas:
+        cell = cells[i][j]
+        is_empty_text = cell.data_type == "str"
+        if (cell.value is None and not is_empty_text) or (is_stale and cell.value == 0):
+            raise ValueError(
+                f"the formula in cell {cell.coordinate} of the sheet {title} has no saved value; "
+                "open the workbook in a spreadsheet program, recalculate it and save it"
+            )
+        values[i][j] = cell.value
+    return values
+
+
+def _may_be_formula(cell: Any) -> bool:
+    """Text may begin with = too, and is then its own saved value. An array's formula is an object with a range."""
+    return cell.startswith("=") if isinstance(cell, str) else hasattr(cell, "ref")
 
 
 def _rows(sheet: Sheet) -> Rows:

@@ -11,15 +11,15 @@ import pyarrow.parquet as pq
 
 from graphveil.io.columns import plain
 from graphveil.io.formats.ends import ends_of
-from graphveil.io.formats.part import Hints, Part, Tables, check_unpacked
-from graphveil.io.formats.tables import Table, edge_part, id_column, names_ids, node_part
+from graphveil.io.formats.parsed import Contents, Hints, ParsedFile, check_unpacked
+from graphveil.io.formats.tables import Table, id_column, names_ids, parsed_edges, parsed_nodes
 from graphveil.io.formats.typed import CONTAINERS, Codec, restored
 
 _INDEX = "(index)"
 _LEAST_CELL = 4  # Bytes that a cell counts for, however few bits it is stored in.
 
 
-def frame_edges(frame: pd.DataFrame, hints: Hints) -> Part:
+def frame_edges(frame: pd.DataFrame, hints: Hints) -> ParsedFile:
     """An index that has a name or several levels, as after ``groupby``, counts as columns."""
     if _is_square(frame) and not (hints.layout or hints.ends):
         raise ValueError(
@@ -38,8 +38,8 @@ def frame_edges(frame: pd.DataFrame, hints: Hints) -> Part:
     cells[ends[0]] = ids.text.array[: len(frame)]
     cells[ends[1]] = ids.text.array[len(frame) :]
     codecs |= dict.fromkeys(ends, ids)
-    part = edge_part(Table(cells, _writer(columns, codecs), "row"), ends)
-    return replace(part, skipped=skipped, layout=ends)
+    parsed = parsed_edges(Table(cells, _writer(columns, codecs), "row"), ends)
+    return replace(parsed, skipped=skipped, layout=ends)
 
 
 def _is_square(frame: pd.DataFrame) -> bool:
@@ -49,7 +49,7 @@ def _is_square(frame: pd.DataFrame) -> bool:
     return len(frame) > 4 and len(frame) == sum(dtype.kind in "biuf" for dtype in frame.dtypes)
 
 
-def frame_nodes(frame: pd.DataFrame, hints: Hints) -> Part:
+def frame_nodes(frame: pd.DataFrame, hints: Hints) -> ParsedFile:
     """The ids are in a column or in the index."""
     assert hints.ids is not None
     columns, skipped = _plain_columns(frame)
@@ -66,13 +66,13 @@ def frame_nodes(frame: pd.DataFrame, hints: Hints) -> Part:
     if key != _INDEX:
         del codecs[_INDEX]
         skipped += [] if counts_rows else ["the index"]
-    part = node_part(Table(_as_table(codecs), _writer(columns, codecs), "row"), key)
+    parsed = parsed_nodes(Table(_as_table(codecs), _writer(columns, codecs), "row"), key)
 
-    def write(tables: Tables) -> pd.DataFrame:
-        written = part.write(tables)
+    def write(tables: Contents) -> pd.DataFrame:
+        written = parsed.write(tables)
         return written.set_index(_INDEX).rename_axis(frame.index.name) if key == _INDEX else written
 
-    return replace(part, write=write, skipped=skipped, layout=key)
+    return replace(parsed, write=write, skipped=skipped, layout=key)
 
 
 def _plain_columns(frame: pd.DataFrame) -> tuple[dict[str, pd.Series], list[str]]:
@@ -109,16 +109,16 @@ def _writer(columns: dict[str, pd.Series], codecs: dict[str, Codec]) -> Callable
     return write
 
 
-def parquet(content: bytes, hints: Hints) -> Part:
-    part = (frame_edges if hints.ids is None else frame_nodes)(_read_parquet(content), hints)
+def parquet(content: bytes, hints: Hints) -> ParsedFile:
+    parsed = (frame_edges if hints.ids is None else frame_nodes)(_read_parquet(content), hints)
 
-    def write(tables: Tables) -> bytes:
+    def write(tables: Contents) -> bytes:
         sink = io.BytesIO()
-        table = pa.Table.from_pandas(part.write(tables), preserve_index=False)
+        table = pa.Table.from_pandas(parsed.write(tables), preserve_index=False)
         pq.write_table(table.replace_schema_metadata(), sink)
         return sink.getvalue()
 
-    return replace(part, write=write)
+    return replace(parsed, write=write)
 
 
 def _read_parquet(content: bytes) -> pd.DataFrame:

@@ -3,8 +3,8 @@
 from xml.etree.ElementTree import Element, SubElement
 
 from graphveil.io.formats import markup
-from graphveil.io.formats.part import Hints, Part
-from graphveil.io.formats.records import Edges, Nodes, part_of, unused_name
+from graphveil.io.formats.parsed import Hints, ParsedFile
+from graphveil.io.formats.records import Edges, Nodes, parsed_graph, unused_name
 
 _NAMESPACE = "http://www.gexf.net/1.2draft"
 _BUILT_IN = {"node": ("label",), "edge": ("label", "weight", "kind")}
@@ -77,7 +77,7 @@ def _key(value: Element) -> str | None:
     return value.get("for", value.get("id"))  # GEXF 1.0 says id.
 
 
-def read(content: bytes, _hints: Hints) -> Part:
+def read(content: bytes, _hints: Hints) -> ParsedFile:
     graph, skipped = markup.first_graph(markup.parse(content))
     of_nodes = _Attributes(graph, "node", skipped)
     of_edges = _Attributes(graph, "edge", skipped)
@@ -99,4 +99,4 @@ def read(content: bytes, _hints: Hints) -> Part:
         graph.extend([node_list, of_edges.write(graph, "edge", edge_records)])
         return markup.serialized(root)
 
-    return part_of(nodes, edges, write, all_directed is False, skipped)
+    return parsed_graph(nodes, edges, write, all_directed is False, skipped)

@@ -4,8 +4,8 @@ import html
 import re
 from typing import Any
 
-from graphveil.io.formats.part import Hints, Part
-from graphveil.io.formats.records import Edges, Nodes, part_of
+from graphveil.io.formats.parsed import Hints, ParsedFile
+from graphveil.io.formats.records import Edges, Nodes, parsed_graph
 
 _TOKEN = re.compile(r'"[^"]*"?|#[^\r\n]*|[\[\]]|[^\s\[\]"]+')
 _KEY = re.compile(r"[^\W\d][\w.]*")
@@ -13,7 +13,7 @@ _ENTITY = re.compile(r"&#?\w+;")
 Pairs = list[tuple[str, Any]]
 
 
-def read(content: bytes, hints: Hints) -> Part:
+def read(content: bytes, hints: Hints) -> ParsedFile:
     text = hints.text(content)
     graphs = [value for key, value in _parse(text) if key == "graph" and isinstance(value, list)]
     if not graphs:
@@ -47,7 +47,7 @@ def read(content: bytes, hints: Hints) -> Part:
             lines += [f"  {kind} [", *(f"    {key} {_spelled(value)}" for key, value in data.items()), "  ]"]
         return "\n".join([*lines, "]\n"]).encode("ascii" if is_ascii else "utf-8", "xmlcharrefreplace")
 
-    return part_of(nodes, edges, write, not directed, skipped)
+    return parsed_graph(nodes, edges, write, not directed, skipped)
 
 
 def _parse(text: str) -> Pairs:

@@ -4,8 +4,8 @@ from collections import defaultdict
 from xml.etree.ElementTree import Element, SubElement
 
 from graphveil.io.formats import gexf, markup
-from graphveil.io.formats.part import Hints, Part
-from graphveil.io.formats.records import Edges, Nodes, part_of, unused_name
+from graphveil.io.formats.parsed import Hints, ParsedFile
+from graphveil.io.formats.records import Edges, Nodes, parsed_graph, unused_name
 
 _NAMESPACE = "http://graphml.graphdrawing.org/xmlns"
 _NUMBERS = ("int", "long", "float", "double")  # Each can hold the ones before it.
@@ -57,7 +57,7 @@ def _name(key: Element) -> str:
     return key.get("attr.name") or key.get("yfiles.type") or key.get("id", "")
 
 
-def read(content: bytes, hints: Hints) -> Part:
+def read(content: bytes, hints: Hints) -> ParsedFile:
     root = markup.parse(content)
     if root.tag == "gexf":
         return gexf.read(content, hints)
@@ -106,4 +106,4 @@ def read(content: bytes, hints: Hints) -> Part:
             add("edge", data, source=source, target=target, **own)
         return markup.serialized(root)
 
-    return part_of(nodes, edges, write, all_directed is False, skipped)
+    return parsed_graph(nodes, edges, write, all_directed is False, skipped)

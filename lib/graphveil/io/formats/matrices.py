@@ -15,7 +15,7 @@ from scipy import sparse
 
 from graphveil.io.formats.archives import check_zip
 from graphveil.io.formats.arrays import Block
-from graphveil.io.formats.part import RIGHT, Hints, Part, Tables, check_size, check_unpacked, has_right_prefix
+from graphveil.io.formats.parsed import RIGHT, Contents, Hints, ParsedFile, check_size, check_unpacked, has_right_prefix
 from graphveil.io.formats.typed import Codec
 
 _ADJACENCY = ("a", "adj", "adj_matrix", "adjacency", "w", "network", "net")
@@ -26,7 +26,7 @@ _MATLAB_COMPRESSED = 15  # The type of an element that is a zlib stream.
 Arrays = dict[str, Any]
 
 
-def matrix_market(content: bytes, hints: Hints) -> Part:
+def matrix_market(content: bytes, hints: Hints) -> ParsedFile:
     """Nodes are numbered from 1, as in the file."""
     content = "".join(f"{line.strip()}\n" for line in hints.text(content).splitlines() if line.strip()).encode()
     if content.startswith(b"%MatrixMarket"):  # As the Network Repository writes it.
@@ -44,7 +44,7 @@ def matrix_market(content: bytes, hints: Hints) -> Part:
     return _bundle({"A": matrix.astype(bool).astype(float) if field == "pattern" else matrix}, save, first=1)
 
 
-def npz(content: bytes, _hints: Hints) -> Part:
+def npz(content: bytes, _hints: Hints) -> ParsedFile:
     """One sparse matrix as SciPy saves it, or named arrays; ``adj_data``, ``adj_indices`` and so on make one."""
     file = _open_npz(content)
     if "format" in file:
@@ -59,25 +59,25 @@ def npz(content: bytes, _hints: Hints) -> Part:
             pickled.append(name)
     prefixes = {name[:-7]: name[:-6] for name in arrays if name.endswith(("_indptr", ".indptr"))}
     for name, prefix in prefixes.items():
-        *parts, shape = (arrays.pop(prefix + part) for part in _CSR)
-        arrays[name] = sparse.csr_array(tuple(parts), shape=tuple(shape))
+        *pieces, shape = (arrays.pop(prefix + piece) for piece in _CSR)
+        arrays[name] = sparse.csr_array(tuple(pieces), shape=tuple(shape))
         arrays[name].check_format()
 
     def save(arrays: Arrays) -> bytes:
         for name in set(prefixes) & set(arrays):
             matrix = arrays.pop(name)
-            arrays |= {prefixes[name] + part: getattr(matrix, part) for part in _CSR}
+            arrays |= {prefixes[name] + piece: getattr(matrix, piece) for piece in _CSR}
         return _saved(np.savez_compressed, **dict(sorted(arrays.items())))
 
-    part = _bundle(arrays, save)
-    return replace(part, skipped=pickled + part.skipped)
+    parsed = _bundle(arrays, save)
+    return replace(parsed, skipped=pickled + parsed.skipped)
 
 
-def npy(content: bytes, _hints: Hints) -> Part:
+def npy(content: bytes, _hints: Hints) -> ParsedFile:
     return _bundle({"A": _load_npy(content)}, lambda arrays: _saved(np.save, arrays["A"]))
 
 
-def matlab(content: bytes, _hints: Hints) -> Part:
+def matlab(content: bytes, _hints: Hints) -> ParsedFile:
     if content.startswith(b"MATLAB 7.3"):
         raise ValueError("it is a MATLAB 7.3 file; save it with the option -v7")
     _check_matlab_size(content)
@@ -91,13 +91,13 @@ def matlab(content: bytes, _hints: Hints) -> Part:
     return _bundle(arrays, save)
 
 
-def sparse_features(content: bytes, hints: Hints) -> Part:
+def sparse_features(content: bytes, hints: Hints) -> ParsedFile:
     if "format" not in _open_npz(content):
         raise ValueError("as a node table, it must hold one matrix from scipy.sparse.save_npz")
     return _features(sparse.load_npz(io.BytesIO(content)), sparse.save_npz, hints)
 
 
-def dense_features(content: bytes, hints: Hints) -> Part:
+def dense_features(content: bytes, hints: Hints) -> ParsedFile:
     return _features(_load_npy(content), np.save, hints)
 
 
@@ -143,18 +143,18 @@ def _places(ids: Any, first: int) -> NDArray[np.int64]:
     return pd.Index(ids).str.removeprefix(RIGHT).astype("int64[pyarrow]").to_numpy(np.int64) - first
 
 
-def _features(matrix: Any, save: Callable, hints: Hints) -> Part:
+def _features(matrix: Any, save: Callable, hints: Hints) -> ParsedFile:
     """Row i belongs to the node i, or to i + 1 where the edges count from 1."""
     assert hints.ids is not None
     n = matrix.shape[0]
     first = int(str(n) in hints.ids and "0" not in hints.ids) if hints.layout is None else hints.layout
     block = Block("feature", matrix, _numbered(n, first))
 
-    def write(tables: Tables) -> bytes:
+    def write(tables: Contents) -> bytes:
         places = _places(tables.nodes.index, first)
         return _saved(save, block.array_of(tables, places, max(n, places.max() + 1)))
 
-    return Part(write, block.table, matrices=block.matrices, layout=first)
+    return ParsedFile(write, block.table, matrices=block.matrices, layout=first)
 
 
 def _adjacency_name(arrays: Arrays) -> str:
@@ -170,7 +170,7 @@ def _adjacency_name(arrays: Arrays) -> str:
     return chosen[0]
 
 
-def _bundle(arrays: Arrays, save: Callable[[Arrays], bytes], first: int = 0) -> Part:
+def _bundle(arrays: Arrays, save: Callable[[Arrays], bytes], first: int = 0) -> ParsedFile:
     """An adjacency matrix, and any arrays beside it that have a row for each node."""
     key = _adjacency_name(arrays)
     matrix = arrays[key]
@@ -195,7 +195,7 @@ def _bundle(arrays: Arrays, save: Callable[[Arrays], bytes], first: int = 0) -> 
 
     blocks = {name: Block(name, array, ids) for name, array in arrays.items() if not two_sides and has_node_rows(array)}
 
-    def write(tables: Tables) -> bytes:
+    def write(tables: Contents) -> bytes:
         rows, columns = (_places(tables.edges[end], first) for end in ("source", "target"))
         values = weights.values(tables.edges["weight"]).to_numpy() if "weight" in tables.edges else np.ones(len(rows))
         places = _places(tables.nodes.index, first)
@@ -213,7 +213,7 @@ def _bundle(arrays: Arrays, save: Callable[[Arrays], bytes], first: int = 0) -> 
     everybody = pd.DataFrame(index=ids.append(column_ids) if two_sides else ids)
     nodes = pd.concat([everybody, *(block.table for block in blocks.values())], axis=1)
     note = f"its matrix is not square, so it has two sides; the columns' nodes are called {column_ids[0]} and so on"
-    return Part(
+    return ParsedFile(
         write,
         nodes,
         edges,

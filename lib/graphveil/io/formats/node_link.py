@@ -3,11 +3,11 @@
 import json
 from typing import Any
 
-from graphveil.io.formats.part import Hints, Part
-from graphveil.io.formats.records import Edges, Nodes, part_of
+from graphveil.io.formats.parsed import Hints, ParsedFile
+from graphveil.io.formats.records import Edges, Nodes, parsed_graph
 
 
-def read(content: bytes, hints: Hints) -> Part:
+def read(content: bytes, hints: Hints) -> ParsedFile:
     whole = json.loads(hints.text(content))
     links = next((key for key in ("links", "edges") if isinstance(whole, dict) and key in whole), None)
     if links is None or not _are_records(whole.get("nodes")) or not _are_records(whole[links]):
@@ -40,7 +40,7 @@ def read(content: bytes, hints: Hints) -> Part:
         lists = {"nodes": records, links: [{"source": u, "target": v} | data for u, v, data in edges]}
         return json.dumps(settings | lists, indent=1).encode()
 
-    return part_of(nodes, edges, write, settings.get("directed") is False, skipped)
+    return parsed_graph(nodes, edges, write, settings.get("directed") is False, skipped)
 
 
 def _are_records(value: Any) -> bool:

@@ -14,15 +14,15 @@ from graphveil.io.formats import delimited
 from graphveil.io.formats.arrays import Block
 from graphveil.io.formats.delimited import Rows
 from graphveil.io.formats.ends import NUMBER, holds_numbers
-from graphveil.io.formats.part import Hints, Part, Tables, positions_in
-from graphveil.io.formats.tables import TOP, Layout, has_row_names, id_column, names_ids, node_part, table_of
+from graphveil.io.formats.parsed import Contents, Hints, ParsedFile, positions_in
+from graphveil.io.formats.tables import TOP, Layout, has_row_names, id_column, names_ids, parsed_nodes, table_of
 
 
-def text_nodes(content: bytes, hints: Hints) -> Part:
+def text_nodes(content: bytes, hints: Hints) -> ParsedFile:
     return node_table(delimited.split(hints.text(content), hints.layout and hints.layout.separator), hints)
 
 
-def node_table(rows: Rows, hints: Hints) -> Part:
+def node_table(rows: Rows, hints: Hints) -> ParsedFile:
     assert hints.ids is not None
     notes: list[str] = []
     if (original := hints.layout) is not None:
@@ -33,7 +33,7 @@ def node_table(rows: Rows, hints: Hints) -> Part:
         rows = rows[start:]
     table = table_of(rows, header, original)
     key = id_column(table.cells, hints.ids) if original is None else original.ids[0]
-    return replace(node_part(table, key), notes=notes, layout=Layout(rows.separator, header, table.cells, (key,)))
+    return replace(parsed_nodes(table, key), notes=notes, layout=Layout(rows.separator, header, table.cells, (key,)))
 
 
 def _first_row(rows: Rows, ids: pd.Index) -> tuple[int, bool, str]:
@@ -96,7 +96,7 @@ def _is_header(rows: Rows, is_node: bool) -> tuple[bool, bool]:
     return True, bool(below.column(0).str.contains(r"\d").all())
 
 
-def feature_lists(content: bytes, hints: Hints) -> Part:
+def feature_lists(content: bytes, hints: Hints) -> ParsedFile:
     """``{"node": [3, 17]}`` says that the node has the features 3 and 17."""
     lists = json.loads(hints.text(content), object_pairs_hook=_distinct_keys)
     if not isinstance(lists, dict) or not all(isinstance(each, list) for each in lists.values()):
@@ -115,12 +115,12 @@ def feature_lists(content: bytes, hints: Hints) -> Part:
     matrix = sparse.csr_array((np.ones(len(columns), np.uint8), columns, starts), shape=(len(rows), len(features)))
     block = Block("feature", matrix, pd.Index(lists, dtype="str"), features)
 
-    def write(tables: Tables) -> bytes:
+    def write(tables: Contents) -> bytes:
         edited = block.rows_of(tables).tolil()
         named = ([features[column] for column in row] for row in edited.rows)
         return json.dumps(dict(zip(tables.nodes.index, named, strict=True))).encode()
 
-    return Part(write, block.table, matrices=block.matrices, layout=features)
+    return ParsedFile(write, block.table, matrices=block.matrices, layout=features)
 
 
 def _distinct_keys(pairs: list[tuple]) -> dict:

@@ -9,8 +9,8 @@ import numpy as np
 
 from graphveil.io.formats.ends import NUMBER
 from graphveil.io.formats.markup import common_direction
-from graphveil.io.formats.part import Hints, Part, check_size
-from graphveil.io.formats.records import Edges, Nodes, part_of
+from graphveil.io.formats.parsed import Hints, ParsedFile, check_size
+from graphveil.io.formats.records import Edges, Nodes, parsed_graph
 
 _CELL = re.compile(r'"[^"]*"|\S+')
 _HEADING = re.compile(r"\*(\w+)\s*(.*)")
@@ -28,7 +28,7 @@ class _Section:
     lines: list[tuple[int, str]] = field(default_factory=list)
 
 
-def read(content: bytes, hints: Hints) -> Part:
+def read(content: bytes, hints: Hints) -> ParsedFile:
     objects = _objects(hints.text(content))
     network = next((each for each in objects if each[0].kind in ("network", "vertices")), [])
     vertices = next((section for section in network if section.kind == "vertices"), None)
@@ -73,8 +73,8 @@ def read(content: bytes, hints: Hints) -> Part:
                 lines += [attributes.get(node + 1, {}).get(name, "0") for node in range(size)]
         return "\n".join([*lines, ""]).encode()
 
-    part = part_of(nodes, edges, write, all_directed is False, skipped)
-    return replace(part, on_right=lambda ids: np.asarray(ids.astype(int) > n_left)) if n_left else part
+    parsed = parsed_graph(nodes, edges, write, all_directed is False, skipped)
+    return replace(parsed, on_right=lambda ids: np.asarray(ids.astype(int) > n_left)) if n_left else parsed
 
 
 def _objects(text: str) -> list[list[_Section]]:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from graphveil.io.formats.arrays import Block
-from graphveil.io.formats.part import Part, Tables, check_size
+from graphveil.io.formats.parsed import Contents, ParsedFile, check_size
 from graphveil.io.formats.typed import CONTAINERS, Codec
 
 if TYPE_CHECKING:
@@ -19,9 +19,9 @@ Edges = list[tuple[Any, Any, dict[str, Any]]]
 _ENDS = ("<source>", "<target>")  # No attribute has these names.
 
 
-def part_of(
+def parsed_graph(
     nodes: Nodes, edges: Edges, write: Callable[[Nodes, Edges], Any], undirected: bool, skipped: Iterable[str] = ()
-) -> Part:
+) -> ParsedFile:
     """``write`` gets ids and values back with the types that they have here. Nodes that only edges name are added."""
     declared = {node for node, _ in nodes}
     undeclared = dict.fromkeys(node for edge in edges for node in edge[:2] if node not in declared)
@@ -39,14 +39,14 @@ def part_of(
     edge_codecs, nested_in_edges = _codecs([data for *_, data in edges])
     ends = {_ENDS[0]: ids.text.array[n : n + len(edges)], _ENDS[1]: ids.text.array[n + len(edges) :]}
 
-    def write_tables(tables: Tables) -> Any:
+    def write_tables(tables: Contents) -> Any:
         sources, targets = (ids.values(tables.edges[end]).tolist() for end in _ENDS)
         return write(
             list(zip(ids.values(tables.nodes.index).tolist(), _records(tables.nodes, node_codecs), strict=True)),
             list(zip(sources, targets, _records(tables.edges, edge_codecs), strict=True)),
         )
 
-    return Part(
+    return ParsedFile(
         write_tables,
         pd.DataFrame({str(name): codec.text.array for name, codec in node_codecs.items()}, index),
         pd.DataFrame(ends | {str(name): codec.text.array for name, codec in edge_codecs.items()}),
@@ -86,7 +86,7 @@ def _records(table: pd.DataFrame, codecs: dict[str, Codec]) -> list[dict[str, An
     return records
 
 
-def from_networkx(graph: "networkx.Graph") -> Part:
+def from_networkx(graph: "networkx.Graph") -> ParsedFile:
     """An attribute that gives every node a vector of numbers, as ``x`` often does, becomes features."""
     nodes = [(node, dict(data)) for node, data in graph.nodes(data=True)]
     vectors = {}
@@ -107,12 +107,12 @@ def from_networkx(graph: "networkx.Graph") -> Part:
         return copy
 
     skipped = [f"the graph's {key}" for key in graph.graph if key != "name" and graph.graph[key] not in ({}, None)]
-    part = part_of(nodes, list(graph.edges(data=True)), write, not graph.is_directed(), skipped)
-    assert part.nodes is not None
-    blocks = {name: Block(str(name), array, part.nodes.index) for name, array in vectors.items()}
+    parsed = parsed_graph(nodes, list(graph.edges(data=True)), write, not graph.is_directed(), skipped)
+    assert parsed.nodes is not None
+    blocks = {name: Block(str(name), array, parsed.nodes.index) for name, array in vectors.items()}
 
-    def write_with_vectors(tables: Tables) -> "networkx.Graph":
-        copy = part.write(tables)
+    def write_with_vectors(tables: Contents) -> "networkx.Graph":
+        copy = parsed.write(tables)
         for name, block in blocks.items():
             if block.is_in(tables):
                 for data, row in zip(copy.nodes.values(), block.rows_of(tables), strict=False):
@@ -120,8 +120,8 @@ def from_networkx(graph: "networkx.Graph") -> Part:
         return copy
 
     return replace(
-        part,
+        parsed,
         write=write_with_vectors,
-        nodes=pd.concat([part.nodes, *(block.table for block in blocks.values())], axis=1),
+        nodes=pd.concat([parsed.nodes, *(block.table for block in blocks.values())], axis=1),
         matrices={name: rows for block in blocks.values() for name, rows in block.matrices.items()},
     )

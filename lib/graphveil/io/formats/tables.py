@@ -10,7 +10,7 @@ import pandas as pd
 
 from graphveil.io.columns import plain
 from graphveil.io.formats.delimited import Rows
-from graphveil.io.formats.part import Part, positions_in
+from graphveil.io.formats.parsed import ParsedFile, positions_in
 
 ID_NAMES = re.compile(r"(node|vertex|user|member|tx|person)?s?(id|name|label)?s?")
 TOP = 20  # A header lies within this many rows.
@@ -112,7 +112,7 @@ def _original_names(columns: list[pd.Series], original: pd.DataFrame) -> list[st
     return names
 
 
-def edge_part(table: Table, ends: tuple[str, str]) -> Part:
+def parsed_edges(table: Table, ends: tuple[str, str]) -> ParsedFile:
     cells = table.cells
     blank = (cells[ends[0]] == "") | (cells[ends[1]] == "")
     if blank.any():
@@ -121,7 +121,7 @@ def edge_part(table: Table, ends: tuple[str, str]) -> Part:
     # Gephi's tables have a column that says so.
     undirected = any((cells[name].str.lower() == "undirected").all() for name in cells if plain(name) == "type")
     edges = cells.reset_index(drop=True)
-    return Part(lambda tables: table.write(tables.edges), edges=edges, ends=ends, undirected=undirected)
+    return ParsedFile(lambda tables: table.write(tables.edges), edges=edges, ends=ends, undirected=undirected)
 
 
 def id_column(cells: pd.DataFrame, ids: pd.Index) -> str:
@@ -133,7 +133,7 @@ def id_column(cells: pd.DataFrame, ids: pd.Index) -> str:
     return max(candidates, key=lambda name: np.count_nonzero(np.unique(positions_in(sample, cells[name])) >= 0))
 
 
-def node_part(table: Table, key: str) -> Part:
+def parsed_nodes(table: Table, key: str) -> ParsedFile:
     ids = table.cells[key]
     if (blank := ids == "").any():
         raise ValueError(f"{table.unit} {blank.idxmax()} has no node id in the column {key!r}")
@@ -145,4 +145,4 @@ def node_part(table: Table, key: str) -> Part:
         cells = tables.nodes.reset_index(names=key)
         return table.write(cells[[name for name in table.cells if name in cells]])
 
-    return Part(write, table.cells.set_index(key))
+    return ParsedFile(write, table.cells.set_index(key))

@@ -8,13 +8,13 @@ import pandas as pd
 
 from graphveil.io.formats.delimited import Rows
 from graphveil.io.formats.ends import NUMBER, named_ends
-from graphveil.io.formats.part import Part, Tables
+from graphveil.io.formats.parsed import Contents, ParsedFile
 
 _NO_EDGE = ("", "-", "NA")
 _SMALL = 4  # So many edges with weights or times may fill a square by chance.
 
 
-def text_matrix(rows: Rows) -> Part | None:
+def text_matrix(rows: Rows) -> ParsedFile | None:
     """The rows as a matrix, if they are a square of numbers: bare, with a header, or labelled alike on both sides."""
     width = int(rows.widths.max())
     if width < 3 or len(rows) not in (width, width + 1):
@@ -46,7 +46,7 @@ def text_matrix(rows: Rows) -> Part | None:
     corner = rows.first[:-n]
     no_edge = pd.Series([*cells[matrix == 0][: 10 * n], "0"]).mode()[0]
 
-    def write(tables: Tables) -> Any:
+    def write(tables: Contents) -> Any:
         # The original order is not kept, since matrices are often sorted by group. Without a header it is the ids.
         names = tables.nodes.index if has_header else ids.append(tables.nodes.index.difference(ids, sort=False))
         sources, targets = (names.get_indexer(tables.edges[end]) for end in ("source", "target"))
@@ -58,7 +58,7 @@ def text_matrix(rows: Rows) -> Part | None:
         return rows.save([*corner, *names] if has_header else None, table)
 
     note = "it is read as an adjacency matrix" + ("" if has_header else ", and its nodes are numbered from 0")
-    return Part(write, pd.DataFrame(index=ids), edges, undirected=undirected, notes=[note])
+    return ParsedFile(write, pd.DataFrame(index=ids), edges, undirected=undirected, notes=[note])
 
 
 def _margins(rows: Rows, width: int) -> tuple[pd.Index, bool, bool]:

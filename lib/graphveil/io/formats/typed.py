@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from graphveil.graph import id_text
-from graphveil.io.formats.part import positions_in
+from graphveil.io.formats.parsed import positions_in
 
 CONTAINERS = (list, tuple, set, frozenset, dict, np.ndarray)
 

@@ -19,7 +19,7 @@ MAX_CELLS = 100_000_000
 RIGHT = "right:"  # Where both sides of a two-mode file count from the same number, the second side's ids begin so.
 
 
-class Tables(NamedTuple):
+class Contents(NamedTuple):
     """What is to be written. Each of the ``matrices`` has a row for each row of ``nodes``."""
 
     nodes: pd.DataFrame
@@ -28,7 +28,7 @@ class Tables(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Part:
+class ParsedFile:
     """A file as tables. Cells are text, blank when missing, except that an array of features stays numeric.
 
     Attributes:
@@ -44,7 +44,7 @@ class Part:
         layout: what its reader found out by looking, and will take as given in a copy.
     """
 
-    write: Callable[[Tables], Any]
+    write: Callable[[Contents], Any]
     nodes: pd.DataFrame | None = None
     edges: pd.DataFrame | None = None
     ends: tuple[str, str] = ("source", "target")
