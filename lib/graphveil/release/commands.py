@@ -49,6 +49,9 @@ def conceal(
     feature_rows: Annotated[int | None, Option(help="The most members whose attributes disperse may change.")] = None,
     keep: Annotated[list[str] | None, Option(help="A column to release whatever it shows. Repeatable.")] = None,
     drop: Annotated[list[str] | None, Option(help="A column to leave out. Repeatable.")] = None,
+    new_ids: Annotated[
+        bool, Option("--new-ids", help="Give every node a random number as its id, and leave out the labels.")
+    ] = False,
     seed: Annotated[int | None, Option(help="To repeat a release. Keep it secret. [default: fresh]")] = None,
     undirected: Annotated[
         bool, Option("--undirected", help="Write each edge of a list with its lower id first.")
@@ -72,6 +75,7 @@ def conceal(
         seed=seed,
         keep=keep or [],
         drop=drop or [],
+        new_ids=new_ids,
     )
     from graphveil.release import conceal as releasing
 

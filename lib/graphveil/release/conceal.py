@@ -19,6 +19,7 @@ from graphveil.release.columns import Key
 from graphveil.release.drafts import Draft, Drafter
 from graphveil.release.drawing import drawings
 from graphveil.release.groups import find_groups
+from graphveil.release.new_ids import draw_new_ids
 from graphveil.release.search import cheapest
 from graphveil.release.settings import DECOYS, Concealment
 from graphveil.release.tables import Tables
@@ -35,7 +36,7 @@ class Release:
         files: the release's bytes by file name, where it was given as files.
         findings: all that the command prints with ``--json``.
         report: the private report, as a web page.
-        edit_log: every edit, the decoys and the seed.
+        edit_log: every edit, the decoys, the seed, and in ``renamed`` any new ids by the old ones.
     """
 
     edges: Any
@@ -80,6 +81,10 @@ class Release:
             write_private(folder / log.PATH, json.dumps(self.edit_log, indent=1))
             write_private(folder / "private/audit.json", json.dumps(self.findings, indent=1))
             write_private(folder / "private/report.html", self.report)
+            if renamed := self.edit_log["renamed"]:
+                for number, group in enumerate(self.findings["groups"], 1):
+                    members = "".join(f"{renamed[member]}\n" for member in group["members"])
+                    write_private(folder / f"private/members_{number}.txt", members)
             if not self.edit_log["files"]:
                 save_tables(folder / "private", self._tables)
 
@@ -112,26 +117,28 @@ def conceal(
         nodes: one or more node tables, as DataFrames or files.
         column, value: in place of ``members``, a node column and one or more of its values.
         previous: this network's last release, or the folder that it was saved in.
-        settings: ``decoys``, ``budget``, ``max_exposure``, ``method``, ``feature_rows``, ``keep``, ``drop`` and
-            ``seed``, which are the command's options. The other arguments are those of :func:`read_network`.
+        settings: ``decoys``, ``budget``, ``max_exposure``, ``method``, ``feature_rows``, ``keep``, ``drop``,
+            ``new_ids`` and ``seed``, which are the command's options. The others are those of :func:`read_network`.
     """
     chosen = Concealment(**settings)
     if previous is not None and (chosen.budget, chosen.max_exposure) != (None, None):
         raise ValueError("--previous keeps what that release published, so it takes no --budget or --max-exposure")
     if chosen.seed is None:
         chosen = chosen.but(seed=secrets.randbits(128))
-    draft_seed, audit_seed, update_seed = np.random.SeedSequence(chosen.seed).spawn(3)
+    draft_seed, audit_seed, update_seed, id_seed = np.random.SeedSequence(chosen.seed).spawn(4)
 
     network = read_network(edges, nodes, ends=ends, header=header, encoding=encoding, undirected=undirected)
     if len({path.name.lower() for path in network.files}) < len(network.files):
         raise ValueError("two input files have the same name, so one release cannot hold both; rename one")
-    original = Tables.of(network)
-    chosen, unwanted = _with_columns(chosen, network, column)
     earlier = None
     if previous is not None:
         earlier = _previous(previous, network, update_seed)
+        chosen = _continuing(chosen, earlier.log)
+    new_ids = draw_new_ids(network, earlier.log.renamed if earlier else {}, id_seed) if chosen.new_ids else None
+    original = Tables.of(network, new_ids)
+    chosen, unwanted = _with_columns(chosen, network, column)
+    if earlier is not None:
         earlier.check(original)
-        chosen = chosen.but(method=chosen.method or ("omit" if earlier.log.method == "omit" else "redraw"))
         unwanted = earlier.lacks(original) | unwanted
         original = earlier.with_absent(original)
     # A member who is absent from this month's files may still be listed.
@@ -148,6 +155,17 @@ def conceal(
     return _release(drafter, result.draft, findings.of_release(drafter, result, tried))
 
 
+def _continuing(settings: Concealment, earlier: log.Log) -> Concealment:
+    """An update goes on with the method and the ids of the last release."""
+    if settings.new_ids and not earlier.renamed:
+        raise ValueError(
+            "the previous release has the true ids, and --new-ids could be matched to them by the edges; "
+            "if it was never published, leave out --previous"
+        )
+    method = settings.method or ("omit" if earlier.method == "omit" else "redraw")
+    return settings.but(method=method, new_ids=bool(earlier.renamed))
+
+
 def _with_columns(settings: Concealment, network: Network, naming: str | None) -> tuple[Concealment, dict[Key, str]]:
     """The settings with the columns as the files spell them, and the columns that the user has ruled out."""
     edge_columns = network.edges.columns.drop(list(network.ends))
@@ -155,6 +173,8 @@ def _with_columns(settings: Concealment, network: Network, naming: str | None) -
     drop = [name if name in [*edge_columns, *network.matrices] else network.column(name) for name in settings.drop]
     unwanted = {("node", name): "you asked for that" for name in drop if name in network.attributes}
     unwanted |= {("edge", name): "you asked for that" for name in drop if name in edge_columns}
+    if settings.new_ids and network.name_column is not None and network.name_column not in keep:
+        unwanted["node", network.name_column] = "it would undo the new ids"
     if naming is not None:
         unwanted["node", network.column(naming)] = "it named the group"
     if clash := {name for _, name in unwanted}.intersection(keep):
@@ -186,6 +206,7 @@ def _release(drafter: Drafter, draft: Draft, found: findings.Findings) -> Releas
         "redrawn": draft.erased.strata.to_dict(),
         "proven": draft.erased.proven,
         "late": draft.erased.late,
+        "renamed": {} if original.layout.new_ids is None else original.layout.new_ids.to_dict(),
         "left_out": found["left_out"],
         "edited": found["edited"],
         **log.changes(original, draft.read),

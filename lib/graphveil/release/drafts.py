@@ -85,8 +85,9 @@ class Drafter:
         return self._written(settings, tables, columns, Erased(proven=False))
 
     def _written(self, settings: Concealment, tables: Tables, columns: Columns, erased: Erased) -> Draft:
-        written = self.network.written(tables.nodes, tables.edges, tables.matrices)
-        read = Tables.of(self.network.read_copy(written)).on(self.original.ids)
+        public = tables.with_new_ids()
+        written = self.network.written(public.nodes, public.edges, public.matrices)
+        read = Tables.of(self.network.read_copy(written)).with_old_ids(tables.layout.new_ids).on(self.original.ids)
         if not np.array_equal(read.structure.edges, tables.on(self.original.ids).structure.edges):
             raise ValueError(
                 "the release does not read back as it was written, so it was discarded; try another format"

@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
 from graphveil.graph import Graph
-from graphveil.io.reading import id_order
 from graphveil.release.tables import Tables, pair_codes, two_way, with_ends
 
 MOST_DONORS = 20_000
@@ -67,7 +66,7 @@ def directed(
     sources, targets = arcs.T
     u, v = added.T
 
-    by_id = id_order(tables.ids).argsort()
+    by_id = tables.order.argsort()
     orders: list[NDArray] = [tables.sides, -tables.sides] if tables.sides.any() else []
     orders += [by_id, -by_id]
     order = next((each for each in orders if (each[sources] < each[targets]).all()), None)

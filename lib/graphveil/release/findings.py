@@ -14,7 +14,7 @@ from graphveil.io.notes import loosely
 from graphveil.io.reading import Network
 from graphveil.release.decoys import PROVISO
 from graphveil.release.drafts import Draft, Drafter
-from graphveil.release.giveaways import PROXY_FROM, rule_correlation
+from graphveil.release.giveaways import PROXY_FROM, proxies, proxy_in_ids
 from graphveil.release.losses import losses
 from graphveil.release.tables import Tables, changed_cells, changed_rows
 from graphveil.release.verdict import MEANINGS, Decision, on_release, verdict, within
@@ -26,6 +26,7 @@ FORMAT = 1
 EDITED_ROWS = "edited_rows"  # The adversary who reads the edits off the files, where the graph would not show them.
 LITTLE_GAIN = 0.05
 CAVEAT = "The exposure is a measurement against known adversaries, not a guarantee."
+NEW_IDS = "--new-ids, which gives every node a random number as its id and leaves out the labels"
 UPDATE = (
     "To release this network again, pass this release's folder as --previous. "
     "Two independent releases can be compared, which names the members."
@@ -103,21 +104,6 @@ def with_groups(groups: list[Findings]) -> Findings:
     """The keys of the most exposed group, and the list of all."""
     worst = max(groups, key=lambda group: group["exposure"])
     return {key: value for key, value in worst.items() if key != "name"} | {"groups": groups}
-
-
-def named_by_ids(
-    tables: Tables, members: pd.Index, among: pd.Index, kept: Collection[str] = (), least: float = PROXY_FROM
-) -> str:
-    """What stays true and picks the members out of some nodes, if anything does."""
-    nodes = np.flatnonzero(tables.ids.isin(among))
-    true = {"ids": pd.Series(nodes), "spelling of the ids": tables.ids[nodes].to_series()}
-    true |= {f"column {name!r}": tables.nodes[name].iloc[nodes] for name in tables.nodes if name in kept}
-    true["labels"] = tables.names[nodes].to_series()
-    # As text, n1 to n16 lie far apart.
-    for what, cells in (("ids", true["spelling of the ids"]), ("labels", true["labels"])):
-        true[f"numbers in the {what}"] = cells.str.extract(r"([0-9]+)[^0-9]*$", expand=False).fillna("")
-    is_member = tables.ids[nodes].isin(members)
-    return next((what for what, cells in true.items() if rule_correlation(Column(cells), is_member) >= least), "")
 
 
 class Audited(NamedTuple):
@@ -239,14 +225,15 @@ def _obstacles(drafter: Drafter, draft: Draft) -> Iterator[Decision]:
     """What could name a group, although neither the audit nor the bound counts it."""
     original = drafter.original
     for name, members in drafter.groups.items():
-        # Where decoys match the members in something, such as the side that an id spells, it names nobody.
-        among = draft.erased.ids if draft.erased.guarantee(members) else original.ids
-        if clue := named_by_ids(draft.read, members, among, drafter.settings.keep):
+        if found := _proxy(drafter, draft, members):
+            clue, remedy = found
+            if drafter.previous is not None:
+                remedy = f"The last release has the same fault, so withdraw it and leave out --previous. {remedy}"
             yield Decision(
                 "bad",
                 f"Do not publish yet: {title_of(name, drafter.groups).replace('The', 'the', 1)} can be picked out by "
                 f"its {clue}, which a release keeps and the exposure does not count.",
-                "Give the nodes random ids, --drop any column that names them, and conceal the original again.",
+                remedy,
             )
     spellings = {loosely(member): member for member in drafter.members}
     if twin := next((node for node in original.ids.difference(drafter.members) if loosely(node) in spellings), None):
@@ -264,6 +251,23 @@ def _obstacles(drafter: Drafter, draft: Draft) -> Iterator[Decision]:
         )
 
 
+def _proxy(drafter: Drafter, draft: Draft, members: pd.Index) -> tuple[str, str] | None:
+    """What stays true and picks the members out, with the remedy."""
+    tables = draft.read
+    # Where decoys match the members in something, such as the side that an id spells, it names nobody.
+    among = draft.erased.ids if draft.erased.guarantee(members) else tables.ids
+    rows = tables.nodes[tables.ids.isin(among)]
+    kept = {name: Column(rows[name]) for name in rows if name in drafter.settings.keep}
+    if column := next(iter(proxies(kept, rows.index.isin(members), PROXY_FROM)), None):
+        return f"column {column!r}", f"Conceal the original again, with --drop in place of --keep for {column!r}."
+    clue = proxy_in_ids(tables, members, among, only_labels=drafter.settings.new_ids)
+    if not clue:
+        return None
+    if drafter.settings.new_ids:
+        return clue, f"Conceal the original again, and do not --keep {tables.name_column!r}."
+    return clue, f"Delete this output, and run the same command with {NEW_IDS}."
+
+
 def _warnings(drafter: Drafter, result: Audited) -> Iterator[str]:
     draft = result.draft
     for group in result.groups:
@@ -278,6 +282,11 @@ def _warnings(drafter: Drafter, result: Audited) -> Iterator[str]:
         yield "No edge was changed: the budget is a share of the edges between members, and they have too few."
     if result.traces:
         yield f"The exposure counts every edited node as spotted, because {'; and '.join(result.traces)}."
+    if draft.settings.new_ids:
+        yield (
+            "Every node has a new id, so a list of the old ones no longer fits the release. To audit it, use "
+            "private/members_1.txt. The key to all ids is the entry 'renamed' of private/edits.json."
+        )
     if draft.settings.keep:
         yield f"You kept {', '.join(map(repr, draft.settings.keep))}, whatever that shows."
     if not drafter.original.layout.lists_nodes and (lonely := int((draft.read.structure.degrees == 0).sum())):

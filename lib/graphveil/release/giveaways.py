@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from scipy import sparse, stats
 
 from graphveil.io.columns import Column
+from graphveil.release.tables import Tables
 
 # Correlations with membership: of a column that no edit would mend, and of one that may not stay as it is.
 BEYOND_REPAIR_FROM = 0.8
@@ -40,6 +41,27 @@ def proxy_features(matrix: sparse.csr_array, marked: NDArray[np.bool_], least: f
     found = (matrix[np.flatnonzero(marked)] != 0).sum(axis=0)
     by_chance = width * stats.hypergeom.sf(found - 1, n, size, picked)
     return (_correlation(found, picked, size, n) >= least) & (by_chance < SIGNIFICANCE)
+
+
+def proxy_in_ids(
+    tables: Tables, members: pd.Index, among: pd.Index, least: float = PROXY_FROM, only_labels: bool = False
+) -> str:
+    """What it is about the ids or labels that picks the members out of some nodes, if anything."""
+    nodes = np.flatnonzero(tables.ids.isin(among))
+    ids = tables.ids[nodes].to_series()
+    clues = {}
+    if not only_labels:
+        clues |= {"ids": pd.Series(nodes), "spelling of the ids": ids, "numbers in the ids": _last_number(ids)}
+    if tables.name_column in tables.nodes:
+        labels = tables.names[nodes].to_series()
+        clues |= {"labels": labels, "numbers in the labels": _last_number(labels)}
+    columns = {what: Column(cells) for what, cells in clues.items()}
+    return next(iter(proxies(columns, ids.isin(members).to_numpy(), least)), "")
+
+
+def _last_number(cells: pd.Series) -> pd.Series:
+    """As text, n1 to n16 lie far apart."""
+    return cells.str.extract(r"([0-9]+)[^0-9]*$", expand=False).fillna("")
 
 
 def rule_correlation(column: Column, marked: NDArray[np.bool_]) -> float:

@@ -13,7 +13,7 @@ from graphveil.io.groups import NAMELESS, with_omitted
 from graphveil.io.reading import Network
 from graphveil.release import findings, report
 from graphveil.release.drawing import drawings
-from graphveil.release.giveaways import PROXY_FROM, proxies, proxy_features
+from graphveil.release.giveaways import PROXY_FROM, proxies, proxy_features, proxy_in_ids
 from graphveil.release.groups import find_groups
 from graphveil.release.settings import DECOYS
 from graphveil.release.tables import Tables
@@ -41,6 +41,7 @@ def of_groups(
     graph = tables.graph_with(tables.features([*columns, *tables.matrices]))
     results = []
     giveaways = []
+    advice = []
     least = max(PROXY_FROM, (limit or 0) + ROUNDING)
     for name, ids in groups.items():
         is_member = tables.ids.isin(ids)
@@ -50,9 +51,11 @@ def of_groups(
         for each, matrix in tables.matrices.items():
             places = np.flatnonzero(proxy_features(matrix, is_member, least))
             clues += [f"column '{each}[{place}]'" for place in places]
-        clues.append(findings.named_by_ids(tables, ids, tables.ids[~tables.ids.str.startswith(NAMELESS)], least=least))
-        giveaways += [f"{name!r} can be picked out by its {clue}" for clue in clues if clue]
-    warnings = [f"The group {giveaway}." for giveaway in giveaways]
+        if in_ids := proxy_in_ids(tables, ids, tables.ids[~tables.ids.str.startswith(NAMELESS)], least):
+            clues.append(in_ids)
+            advice = [f"Conceal the original with {findings.NEW_IDS}."]
+        giveaways += [f"{name!r} can be picked out by its {clue}" for clue in clues]
+    warnings = [f"The group {giveaway}." for giveaway in giveaways] + advice
     if told["method"] and tables.edge_columns:
         warnings.append("This audit does not read the edge columns. The release's own report counts what they show.")
 

@@ -32,6 +32,7 @@ class Log(BaseModel):
     redrawn: dict[str, int] = {}
     proven: bool = False
     late: list[str] = []
+    renamed: dict[str, str] = {}
 
 
 def read_log(folder: Path) -> Log:

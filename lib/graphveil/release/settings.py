@@ -25,6 +25,7 @@ class Concealment(Settings):
     seed: int | None = Field(None, ge=0, description="a whole number from 0; fresh by default")
     keep: list[str] = Field([], description="columns to release whatever they show")
     drop: list[str] = Field([], description="columns to leave out")
+    new_ids: bool = Field(False, description="whether every node gets a random id, and loses its label")
 
     @property
     def takes_budget(self) -> bool:

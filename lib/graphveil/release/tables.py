@@ -16,12 +16,13 @@ from graphveil.io.property_graph import PropertyGraph
 
 
 class Layout(NamedTuple):
-    """What the files declare, whatever their rows hold."""
+    """What the files declare, and how they are to be written, whatever their rows hold."""
 
     ends: tuple[str, str]  # The edge columns that name the two nodes.
     undirected: bool
     name_column: str | None
     lists_nodes: bool  # False for a bare edge list, which cannot name a node without edges.
+    new_ids: pd.Series | None = None  # What the release calls each node, by its id.
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,11 +36,12 @@ class Tables(PropertyGraph):
     matrices: dict[str, sparse.csr_array] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, network: Network) -> Self:
-        """With the nodes in order of id, so that nothing can follow the order of the files."""
-        layout = Layout(network.ends, network.main.undirected, network.name_column, network.lists_nodes)
+    def of(cls, network: Network, new_ids: pd.Series | None = None) -> Self:
+        """With the nodes in :attr:`order`, so that nothing can follow the order of the files."""
+        layout = Layout(network.ends, network.main.undirected, network.name_column, network.lists_nodes, new_ids)
         sides = np.zeros(len(network.ids), np.int64) if network.sides is None else np.asarray(network.sides, np.int64)
-        tables = cls(network.nodes, network.edges, sides, layout, network.matrices).take(id_order(network.ids))
+        tables = cls(network.nodes, network.edges, sides, layout, network.matrices)
+        tables = tables.take(tables.order)
         return tables if tables.sides.any() else tables.with_sides()
 
     def with_sides(self) -> Self:
@@ -58,6 +60,27 @@ class Tables(PropertyGraph):
     @property
     def name_column(self) -> str | None:
         return self.layout.name_column
+
+    @property
+    def order(self) -> NDArray[np.int64]:
+        """The rows in order of the ids that the release will have. With new ids, nothing may follow the old ones."""
+        new_ids = self.layout.new_ids
+        return id_order(self.ids if new_ids is None else pd.Index(new_ids[self.ids]))
+
+    def with_new_ids(self) -> Self:
+        return self if self.layout.new_ids is None else self._renamed(self.layout.new_ids)
+
+    def with_old_ids(self, new_ids: pd.Series | None) -> Self:
+        """For tables that were read from a release with these new ids."""
+        if new_ids is None:
+            return self
+        old_ids = pd.Series(new_ids.index, new_ids.array)
+        return self.without(self.ids.difference(old_ids.index))._renamed(old_ids)
+
+    def _renamed(self, names: pd.Series) -> Self:
+        ids = pd.Index(names[self.ids])
+        edges = with_ends(self.edges, self.layout, ids, self.pairs)
+        return replace(self, nodes=self.nodes.set_axis(ids), edges=edges, layout=self.layout._replace(new_ids=None))
 
     @cached_property
     def clusters(self) -> NDArray[np.int32]:
@@ -102,7 +125,7 @@ class Tables(PropertyGraph):
 
     def in_order(self) -> Self:
         """With the rows sorted by their content alone. Where direction means nothing, the lower id comes first."""
-        order = id_order(self.ids)
+        order = self.order
         tables = self.take(order)
         pairs = order.argsort()[self.pairs]
         links = pairs[pairs[:, 0] != pairs[:, 1]]

@@ -100,7 +100,8 @@ def read_release(folder: Path, log: Log, network: Network) -> Tables:
         raise ValueError(f"{problem}, with the same separator, header and names for the id columns") from error
     named = np.concatenate([ids_of(file) for file in copy.files.values()])
     tables = Tables.of(copy)
-    return tables.on(tables.ids[tables.ids.isin(named)])
+    new_ids = pd.Series(log.renamed, dtype="str") if log.renamed else None
+    return tables.on(tables.ids[tables.ids.isin(named)]).with_old_ids(new_ids)
 
 
 def save_tables(folder: Path, tables: Tables) -> None:

@@ -34,6 +34,7 @@ def read(content: bytes, hints: Hints) -> ParsedFile:
             if multigraph:  # NetworkX numbers repeated edges.
                 data.pop("key", None)
             edges.append((data.pop("source", None), data.pop("target", None), data))
+    has_labels = any("label" in data for _, data in nodes)
     is_ascii = text.isascii()  # NetworkX reads only entities, and igraph only the characters themselves.
 
     def write(nodes: Nodes, edges: Edges) -> bytes:
@@ -41,6 +42,8 @@ def read(content: bytes, hints: Hints) -> ParsedFile:
         lines = ["graph [", f"  directed {int(directed)}"]
         if multigraph or len(pairs) < len(edges):
             lines.append("  multigraph 1")
+        if has_labels and not any("label" in data for _, data in nodes):  # NetworkX reads no node without one.
+            nodes = [(node, {"label": str(node)} | data) for node, data in nodes]
         blocks = [("node", {"id": node} | data) for node, data in nodes]
         blocks += [("edge", {"source": u, "target": v} | data) for u, v, data in edges]
         for kind, data in blocks:
