@@ -81,6 +81,15 @@ def test_names_become_numbers_and_a_column_of_old_ids_is_left_out():
     assert second.edit_log["renamed"] == first.edit_log["renamed"] | {"new": "61"}
 
 
+def test_no_old_id_stays_behind_as_a_category():
+    edges, nodes = tables()
+    edges = edges[["source", "target"]].map("p{}".format).astype("category")
+    nodes = nodes.set_index(nodes.pop("id").map("p{}".format).astype("category"))
+    release = gv.conceal(edges, ["p1", "p2"], nodes, new_ids=True)
+    assert set(release.edges["source"].cat.categories) <= set(release.nodes.index.categories)
+    assert set(release.nodes.index.categories) == set(map(str, range(1, 61)))
+
+
 def test_each_side_keeps_its_own_numbers():
     random = np.random.default_rng(0)
     ratings = pd.DataFrame({"user": 3 * random.integers(1, 61, 500), "item": 2 * random.integers(1, 31, 500)})

@@ -1,6 +1,7 @@
 """Data as stewards have it, which could protect the wrong people or give the right ones away."""
 
 import io
+import re
 
 import networkx as nx
 import numpy as np
@@ -75,7 +76,7 @@ def test_the_edge_list_of_an_omit_release_is_audited_with_its_absent_nodes(tmp_p
         graph, members, _ = audit_inputs(edges, FEW, None, None, omitted_decoys=2)
     assert (graph.degrees == 0).sum() == 12
     assert not graph.degrees[members].any()
-    with pytest.raises(ValueError, match="to audit an omit release, name its method"):
+    with pytest.raises(ValueError, match="audit it with --method omit"):
         gv.audit(edges, FEW)
 
 
@@ -89,6 +90,19 @@ def test_user_1_is_not_item_1(titles):
         assert release.edges.dtypes.equals(ratings.dtypes)
         assert (release.edges["userId"].max(), release.edges["movieId"].max()) == (60, 30)
         assert all(node.isdecimal() for node in release.edit_log["redrawn"])
+
+
+@pytest.mark.parametrize("options", [{}, {"new_ids": True}, {"budget": 1, "method": "dice"}])
+def test_each_edge_of_a_two_mode_file_starts_on_the_first_side(tmp_path, options):
+    pairs = np.random.default_rng(0).integers(1, [61, 31], (400, 2))
+    texts = {
+        "out.club": "% bip\n" + "".join(f"{u} {v}\n" for u, v in pairs),
+        "club.net": "*Vertices 90 60\n*Edges\n" + "".join(f"{v + 60} {u}\n" for u, v in pairs),
+    }
+    for (name, text), last in zip(texts.items(), (30, 90), strict=True):
+        (tmp_path / name).write_text(text)
+        written = gv.conceal(tmp_path / name, [1, 20, 45], seed=0, **options).files[name].decode()
+        assert np.array(re.findall(r"(?m)^(\d+) (\d+)$", written), int).max(axis=0).tolist() == [60, last]
 
 
 @pytest.mark.parametrize("cell", ["ann@x.org; bob@x.org", "ann@x.org,bob@x.org", "['ann@x.org', 'bob@x.org']"])

@@ -13,6 +13,7 @@ MAX_CATEGORIES = 500
 MOST_DENSE = 10_000_000  # Cells.
 DIRECTIONS = 128
 MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "-", "?", "inf", "-inf")
+LIST_MARK = re.compile(r"\s*[,;|\[\]'\"]\s*")  # What stands between the items of a cell that lists several.
 _NOTATIONS = {
     (group, point): re.compile(
         rf"[-+]?(\d+|[1-9]\d?\d?({re.escape(group)}\d{{3}})+)({re.escape(point)}\d+)?([eE][-+]?\d+)?"

@@ -135,7 +135,7 @@ def _matching(network: Network, names: list[str], key: pd.Index) -> NDArray[np.i
         if near := get_close_matches(unknown[0], key[:100_000].tolist(), 1, 0.8):
             message += f" (did you mean {near[0]!r}?)"
         elif not network.lists_nodes and len(unknown) == len(names):
-            message += "; to audit an omit release, name its method"
+            message += "; if this is an omit release, audit it with --method omit"
         raise ValueError(message)
     group = np.flatnonzero(positions_in(names, key) >= 0)
     if (shared := key[group].duplicated()).any():

@@ -116,38 +116,20 @@ class Network(PropertyGraph):
     def written(self, nodes: pd.DataFrame, edges: pd.DataFrame, matrices: Matrices | None = None) -> dict[str, Any]:
         """Other tables in this network's formats, by file name: bytes, a DataFrame or a NetworkX graph.
 
-        The nodes are written in order of id. ``matrices`` have a row for each of them, and are by default the
-        network's own.
+        Rows are written in the order given, and in a two-mode file each edge must start on the first side.
+        ``matrices`` have a row for each of the nodes, and are by default the network's own.
         """
-        order = id_order(nodes.index)
-        nodes = nodes.iloc[order]
-        if matrices is None:
-            rows = positions_in(self.ids, nodes.index) if self.matrices else order
-            matrices = {name: _rows_at(matrix, rows) for name, matrix in self.matrices.items()}
-        else:
-            matrices = {name: matrix[order] for name, matrix in matrices.items()}
-        edges = self._left_to_right(edges)
+        if (on_right := self.main.on_right) is not None:
+            sources, targets = (on_right(pd.Index(edges[end])) for end in self.ends)
+            if (sources == targets).any():
+                raise ValueError("the file has two sides, so it cannot hold an edge between two nodes of one side")
+        matrices = self.matrices if matrices is None else matrices
         written = {}
         for path, file in self.files.items():
             own_columns = [] if file.nodes is None else [name for name in file.nodes if name in nodes]
             own_matrices = {name: matrices[name] for name in file.matrices if name in matrices}
             written[path.name] = file.write(Contents(nodes[own_columns], edges, own_matrices))
         return written
-
-    def _left_to_right(self, edges: pd.DataFrame) -> pd.DataFrame:
-        """In an undirected two-mode file, each edge starts on the first side."""
-        on_right = self.main.on_right
-        if on_right is None or not self.main.undirected:
-            return edges
-        source, target = self.ends
-        turned = on_right(pd.Index(edges[source]))
-        if (turned == on_right(pd.Index(edges[target]))).any():
-            raise ValueError("the file has two sides, so it cannot hold an edge between two nodes of one side")
-        if not turned.any():
-            return edges
-        edges = edges.copy()
-        edges.loc[turned, [source, target]] = edges.loc[turned, [target, source]].to_numpy()
-        return edges
 
     def read_copy(self, copy: Mapping[str, Any]) -> "Network":
         """What :meth:`written` made, with the columns' names and the order of the nodes as here.
@@ -159,17 +141,9 @@ class Network(PropertyGraph):
         for path, original in self.files.items():
             hints = Hints(ids=ids if files else None, layout=original.layout, two_sides=original.on_right is not None)
             files[path] = parse(path, copy[path.name], hints)
-            found = ids_of(files[path])
+            found = files[path].ids
             ids = ids.append(found[positions_in(ids, found) < 0])
         return Network.of(files, Hints(), ids)
-
-
-def ids_of(file: ParsedFile) -> pd.Index:
-    """The nodes that a file lists, or else those that its edges name."""
-    if file.nodes is not None:
-        return file.nodes.index
-    assert file.edges is not None
-    return pd.Index(pd.concat([file.edges[end] for end in file.ends]).unique())
 
 
 def id_order(ids: pd.Index) -> NDArray[np.int64]:

@@ -7,13 +7,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from graphveil.io.columns import plain
+from graphveil.io.columns import LIST_MARK, plain
 
 if TYPE_CHECKING:
     from graphveil.io.network import Network
 
 _MOST_COMPARED = 200_000
-_BETWEEN_IDS = re.compile(r"\s*[,;|\[\]'\"]\s*")
 
 
 def reading_notes(network: "Network") -> list[str]:
@@ -51,7 +50,7 @@ def lists_of_ids(network: "Network") -> list[str]:
     if network.lists_nodes or not len(joined := ids[ids.str.contains(r"[,;|]")]):
         return []
     known = set(ids)
-    return [cell for cell in joined if len(known.intersection(_BETWEEN_IDS.split(cell))) > 1]
+    return [cell for cell in joined if len(known.intersection(LIST_MARK.split(cell))) > 1]
 
 
 def _merged(network: "Network") -> list[str]:

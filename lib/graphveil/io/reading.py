@@ -14,13 +14,11 @@ import pyarrow as pa
 from graphveil.graph import Graph
 from graphveil.io.formats import naming, parse
 from graphveil.io.formats.parsed import Hints, ParsedFile, check_size, positions_in
-from graphveil.io.network import Network, are_whole_numbers, id_order, ids_of
+from graphveil.io.network import Network, are_whole_numbers, id_order
 from graphveil.io.notes import counted, lists_of_ids, loosely
 
 if TYPE_CHECKING:
     import networkx
-
-__all__ = ["Network", "id_order", "read", "read_network"]
 
 Table: TypeAlias = str | PathLike | pd.DataFrame
 _MOST_LISTS = 0.05  # As a share of the ids. A few may be names, such as "Paris, Texas" beside "Paris" and "Texas".
@@ -46,7 +44,7 @@ def read_network(
     hints = Hints(encoding, tuple(map(str, ends or ())), header)
     main = parse(main_name, main_source, hints)
     files = {main_name: replace(main, undirected=True) if undirected and main.nodes is None else main}
-    ids = ids_of(main)
+    ids = main.ids
     with naming(main_name):
         check_size(len(ids))
 
@@ -56,7 +54,7 @@ def read_network(
         with naming(name):
             _check_match(ids, file, earlier, main_name)
         files[name] = file
-        ids = ids if earlier else ids_of(file)
+        ids = ids if earlier else file.ids
     # A mask made from a DataFrame of nodes must fit the graph, so its order is kept.
     keeps_order = any(isinstance(table, pd.DataFrame) for table in tables)
     if all(file.nodes is None for file in files.values()) or (are_whole_numbers(ids) and not keeps_order):
@@ -115,7 +113,7 @@ def _named(edges: object, tables: list) -> dict[Path, object]:
 
 
 def _check_match(ids: pd.Index, file: ParsedFile, earlier: list[ParsedFile], edges: Path) -> None:
-    listed = ids_of(file)
+    listed = file.ids
     check_size(len(listed))
     if len(absent := ids[positions_in(listed, ids) < 0]):
         first = absent.min()
@@ -133,7 +131,7 @@ def _check_match(ids: pd.Index, file: ParsedFile, earlier: list[ParsedFile], edg
 
 def _check_edges(network: Network) -> None:
     if (unlisted := network.pairs < 0).any():
-        node = network.edges[list(network.main.ends)].to_numpy()[unlisted][0]
+        node = network.edges[list(network.ends)].to_numpy()[unlisted][0]
         raise ValueError(f"an edge names {node!r}, which its list of nodes lacks")
     if not network.structure.n_edges:
         raise ValueError("it has no edge between two nodes")

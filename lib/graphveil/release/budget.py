@@ -37,15 +37,14 @@ def edit_within_budget(
     masks = [np.isin(np.arange(len(tables.ids)), group) for group in groups]
     is_member = np.any(masks, axis=0)
 
-    edits_rows = settings.method != "dice" and settings.feature_rows != 0 and bool(_features(tables))
+    edits_rows = settings.method != "dice" and settings.feature_rows != 0 and bool(tables.features(tables.attributes))
     copied = ("node", "edge") if edits_rows else ("edge",)
     known = tables.ids.append(tables.names)
     columns = choose_columns(tables, known, settings.keep, unwanted, decoys=False, copied=copied)
     columns = _without_giveaways(columns, columns.applied_to(tables), masks, settings.keep, BEYOND_REPAIR_FROM)
     tables = columns.applied_to(tables).in_order()
 
-    features = _features(tables)
-    before = tables.graph_with(features)
+    before = tables.graph_with(tables.features(tables.attributes))
     after = before
     for group in groups:
         after = _edited(after, group, settings, random)
@@ -72,15 +71,11 @@ def edit_within_budget(
     return columns.finished(replace(edited, matrices=matrices)), columns
 
 
-def _features(tables: Tables) -> list[str]:
-    return tables.features(tables.attributes)
-
-
 def _without_giveaways(
     columns: Columns, tables: Tables, masks: list[NDArray[np.bool_]], keep: Collection[str], least: float
 ) -> Columns:
     """Also leave out the node columns that pick out a group."""
-    exempt = {*keep, tables.name_column}
+    exempt = tables.true_columns(keep)
     tested = {name: column for name, column in tables.node_columns.items() if name not in exempt}
     reasons = {("node", name): reason for mask in masks for name, reason in proxies(tested, mask, least).items()}
     return replace(columns, left_out=columns.left_out | reasons)
@@ -148,7 +143,7 @@ def _with_new_rows(
     numbers = {name: wanted[:, place[name]] for name in measurements(outsiders) if name in place}
     rows = new_nodes(outsiders, tables.ids[nodes], donors, numbers, random)
     edited = tables.without(rows.ids).plus(rows).on(tables.ids)
-    true = [name for name in tables.nodes if name in keep or name == tables.name_column]
+    true = tables.true_columns(keep)
     cells = edited.nodes.copy()
     cells[true] = tables.nodes[true]
     return replace(tables, nodes=cells, matrices=edited.matrices)

@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import stats
 
-from graphveil.io.columns import Column
+from graphveil.io.columns import LIST_MARK, Column, plain
 from graphveil.release.node_rows import measurements
 from graphveil.release.tables import Tables
 
@@ -36,7 +36,6 @@ _ROLE = re.compile(
 )
 _TIME_WORDS = {"time", "date", "datetime", "timestamp", "ts"}
 _DATE_OR_CLOCK = re.compile(r"\d[-/.]\d\d?[-/.]\d|\d:\d\d")
-_LIST_MARK = re.compile(r"\s*[;,|\[\]']\s*")
 
 
 @dataclass(frozen=True)
@@ -131,7 +130,7 @@ class _Rules:
         filled = np.flatnonzero(~column.blank)
         if column.numbers is None:
             cells = column.values[filled[:: len(filled) // SAMPLE + 1]]
-            naming = [cell in self.known or not self.known.isdisjoint(_LIST_MARK.split(cell)) for cell in cells]
+            naming = [cell in self.known or not self.known.isdisjoint(LIST_MARK.split(cell)) for cell in cells]
             return 2 * sum(naming) > len(naming)
 
         # Small numbers such as ages are often ids too, so it takes more: a role as its name, or a fit beyond chance.
@@ -164,9 +163,9 @@ class _Rules:
         if len(column.values) < 2:
             return ""
         numeric = column.numbers is not None
-        if _CLUSTERING.search(_joined(name)) or (numeric and _STATISTIC.search(_joined(name))):
+        if _CLUSTERING.search(plain(name)) or (numeric and _STATISTIC.search(plain(name))):
             return "its name says that it was computed from the original edges"
-        if (kind, name) in self._drawing:
+        if kind == "node" and name in self._drawing:
             return "it is a colour, size or position from a drawing of the original"
         if kind == "edge" or not numeric or len(column.values) <= 3 or len(column.codes) < LEAST_ROWS:
             return ""
@@ -214,25 +213,18 @@ class _Rules:
         return set(measurements(self.tables))
 
     @cached_property
-    def _drawing(self) -> set[Key]:
-        """Gephi's r, g and b with the sizes and positions beside them; and positions that keep neighbours close."""
-        found: set[Key] = set()
-        for kind, table in (("node", self.tables.nodes), ("edge", self.tables.edges)):
-            if {"r", "g", "b"} <= set(table):
-                found |= {(kind, name) for name in ("r", "g", "b", "size", "x", "y", "z")}
-
+    def _drawing(self) -> list[str]:
+        """Positions that keep neighbours close, and what goes with them. Reading has left out plainer drawings."""
         columns = self.tables.node_columns
-        named = [name for name in columns if re.fullmatch(r"(pos(ition)?|layout)?[xyz]", _joined(name))]
+        named = [name for name in columns if re.fullmatch(r"(pos(ition)?|layout)?[xyz]", plain(name))]
         axes = [name for name in named if columns[name].numbers is not None]
         if sum(len(columns[name].values) > 3 for name in axes) < 2 or not self.tables.structure.n_edges:
-            return found
+            return []
         points = np.hstack([columns[name].features() for name in axes])
         low, high = self.tables.structure.edges.T
         between_neighbours = np.square(points[low] - points[high]).sum(axis=1).mean()
         between_any_two = 2 * points.var(axis=0).sum()
-        if between_neighbours < between_any_two / 2:
-            found |= {("node", name) for name in [*axes, "size", "color", "colour"]}
-        return found
+        return [*axes, "size", "color", "colour"] if between_neighbours < between_any_two / 2 else []
 
     @cached_property
     def _statistics(self) -> dict[str, NDArray[np.float64]]:
@@ -264,10 +256,6 @@ def _words(name: str) -> list[str]:
     return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
 
 
-def _joined(name: str) -> str:
-    return "".join(_words(name))
-
-
 def _is_time(name: str, column: Column) -> bool:
     if _TIME_WORDS.intersection(_words(name)):
         return True
@@ -276,7 +264,7 @@ def _is_time(name: str, column: Column) -> bool:
 
 def _numbers_edges(name: str, column: Column) -> bool:
     """Whether it is an edge id or a row number. Erasing half of the nodes may take most of the rows."""
-    if _joined(name) in ("id", "edgeid", "index", "indexlevel0"):
+    if plain(name) in ("id", "edgeid", "index", "indexlevel0"):
         return 2 * len(column.values) > len(column.codes)
     return not _is_time(name, column) and _counts_rows(column, gaps=20)
 

@@ -13,7 +13,8 @@ import numpy as np
 import pandas as pd
 
 from graphveil.files import new_folder, write_private
-from graphveil.io.reading import Network, read_network
+from graphveil.io.network import Network
+from graphveil.io.reading import read_network
 from graphveil.release import findings, log, report
 from graphveil.release.columns import Key
 from graphveil.release.drafts import Draft, Drafter
@@ -225,8 +226,10 @@ def _release(drafter: Drafter, draft: Draft, found: findings.Findings) -> Releas
 
 
 def _without_unused_categories(table: Any) -> Any:
-    """A categorical column would still list the values that only the erased nodes had."""
+    """A categorical column would still list the values that only the erased nodes had, or the old ids."""
     if isinstance(table, pd.DataFrame):
         for name, cells in table.select_dtypes("category").items():
             table[name] = cells.cat.remove_unused_categories()
+        if isinstance(table.index, pd.CategoricalIndex):
+            table.index = table.index.remove_unused_categories()
     return table

@@ -9,7 +9,7 @@ import pandas as pd
 
 from graphveil.exposure.audit import Audit, audit
 from graphveil.exposure.statistics import LARGE_FROM
-from graphveil.io.reading import Network
+from graphveil.io.network import Network
 from graphveil.release.budget import edit_within_budget
 from graphveil.release.columns import Columns, Key
 from graphveil.release.decoys import Candidates, Erased

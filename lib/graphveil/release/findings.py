@@ -10,8 +10,8 @@ import pandas as pd
 from graphveil.exposure import adversaries
 from graphveil.exposure.audit import Audit
 from graphveil.io.columns import Column
+from graphveil.io.network import Network
 from graphveil.io.notes import loosely
-from graphveil.io.reading import Network
 from graphveil.release.decoys import PROVISO
 from graphveil.release.drafts import Draft, Drafter
 from graphveil.release.giveaways import PROXY_FROM, proxies, proxy_in_ids

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from graphveil.io.groups import find_group
-from graphveil.io.reading import Network
+from graphveil.io.network import Network
 
 
 def find_groups(network: Network, members: Any, column: str | None, values: Any) -> dict[str, pd.Index]:

@@ -10,7 +10,7 @@ from graphveil.detection.consensus import consensus_louvain
 from graphveil.exposure.audit import audit, rank_exposure
 from graphveil.files import new_folder, write_private
 from graphveil.io.groups import NAMELESS, with_omitted
-from graphveil.io.reading import Network
+from graphveil.io.network import Network
 from graphveil.release import findings, report
 from graphveil.release.drawing import drawings
 from graphveil.release.giveaways import PROXY_FROM, proxies, proxy_features, proxy_in_ids

@@ -29,8 +29,8 @@ class Remains(NamedTuple):
 
 def erase(tables: Tables, ids: pd.Index, keep: Collection[str]) -> Remains:
     is_erased = tables.ids.isin(ids)
-    true = [name for name in tables.nodes if name in keep or name == tables.name_column]
-    erased = Tables(tables.nodes.loc[is_erased, true], tables.edges[:0], tables.sides[is_erased], tables.layout)
+    true_cells = tables.nodes.loc[is_erased, tables.true_columns(keep)]
+    erased = Tables(true_cells, tables.edges[:0], tables.sides[is_erased], tables.layout)
     return Remains(tables.without(ids), erased)
 
 

@@ -1,5 +1,6 @@
 """A network as two tables and nothing else: what a release is made from, and what it is."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple, Self
@@ -85,6 +86,10 @@ class Tables(PropertyGraph):
     @cached_property
     def clusters(self) -> NDArray[np.int32]:
         return leiden(self.structure.to_igraph(), 0)
+
+    def true_columns(self, keep: Collection[str]) -> list[str]:
+        """The node columns that no edit changes: the labels, and those that the user keeps."""
+        return [name for name in self.nodes if name in keep or name == self.name_column]
 
     def take(self, rows: NDArray[np.int64]) -> Self:
         """Some of the node rows, with all edge rows."""

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from graphveil.io.network import Network, ids_of
+from graphveil.io.network import Network
 from graphveil.release.columns import Key
 from graphveil.release.decoys import Candidates, Erased
 from graphveil.release.log import Log, released_files
@@ -98,7 +98,7 @@ def read_release(folder: Path, log: Log, network: Network) -> Tables:
         copy = network.read_copy({path.name: each for path, each in zip(network.files, files.values(), strict=True)})
     except ValueError as error:
         raise ValueError(f"{problem}, with the same separator, header and names for the id columns") from error
-    named = np.concatenate([ids_of(file) for file in copy.files.values()])
+    named = np.concatenate([file.ids for file in copy.files.values()])
     tables = Tables.of(copy)
     new_ids = pd.Series(log.renamed, dtype="str") if log.renamed else None
     return tables.on(tables.ids[tables.ids.isin(named)]).with_old_ids(new_ids)

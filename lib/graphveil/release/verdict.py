@@ -2,6 +2,8 @@
 
 from typing import Any, NamedTuple
 
+from graphveil.release.settings import ERASING
+
 EXPOSED_FROM = 0.7
 ACCEPTABLE = 0.4  # The exposure of members who are mixed with three times as many others, as by the default decoys.
 NEAR_CHANCE = 0.1
@@ -67,7 +69,7 @@ def on_release(
     """``obstacles`` are what neither the audit nor the bound covers."""
     fault = _fault(groups, limit)
     bounded = all(group["guarantee"] and within(group["guarantee"]["f1"], limit or ACCEPTABLE) for group in groups)
-    remedy = "For a proven bound, conceal the original without --budget, and with 3 decoys or more if they fit."
+    remedy = f"For a proven bound of {ACCEPTABLE}, conceal the original with --decoys 3 instead, if so many fit."
     if bounded:
         remedy = "Ask for more --decoys if you can, but do not try seeds until the score is low: that voids the bound."
     if is_update:
@@ -94,6 +96,8 @@ def on_audit(groups: list[dict[str, Any]], limit: float | None, method: str | No
     if fault := _fault(groups, limit) or next(iter(giveaways), ""):
         return Decision("bad", f"Do not publish as it is: {fault}.", "Run graphveil conceal on the original files.")
     step = "For a proven bound, run graphveil conceal on the original files."
+    if method in ERASING:
+        step = "If this release has decoys, rely on the bound that its own report states."
     if method is None:
         step += " If these files are a release, audit them with --method, as an adversary who knows it would."
     return Decision("mixed", "The audit passes, but a better adversary may succeed.", step)

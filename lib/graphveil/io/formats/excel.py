@@ -36,10 +36,8 @@ def workbook(content: bytes, hints: Hints) -> ParsedFile:
         others = [name for name in sheets if name != node_sheet] or list(sheets)
         edge_sheet = next((name for name in others if plain(name) in _EDGE_SHEETS), others[0])
         rows = _rows(saved_values(content, edge_sheet, sheets[edge_sheet]))
-        main = edge_list(rows, replace(hints, layout=layouts.get(edge_sheet)))
-        by_sheet[edge_sheet] = main
-        assert main.edges is not None
-        ids = pd.Index(pd.concat([main.edges[end] for end in main.ends]).unique())
+        by_sheet[edge_sheet] = edge_list(rows, replace(hints, layout=layouts.get(edge_sheet)))
+        ids = by_sheet[edge_sheet].ids
     else:
         node_sheet = node_sheet or next(iter(sheets))
     if node_sheet is not None and node_sheet not in by_sheet:

@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -55,6 +56,14 @@ class ParsedFile:
     notes: list[str] = field(default_factory=list)
     classes: str | None = None
     layout: Any = None
+
+    @cached_property
+    def ids(self) -> pd.Index:
+        """The nodes that it lists, or else those that its edges name."""
+        if self.nodes is not None:
+            return self.nodes.index
+        assert self.edges is not None
+        return pd.Index(pd.concat([self.edges[end] for end in self.ends]).unique())
 
 
 @dataclass(frozen=True)
