@@ -91,6 +91,7 @@ def test_the_default_is_three_decoys_and_opens_with_a_decision(command, tmp_path
     assert "--previous" in "".join(printed)
     page = (tmp_path / "out/private/report.html").read_text()
     assert page.index(found["decision"]) < page.index("The group is hidden") < page.index("Two independent releases")
+    assert "for <code class=option>--previous</code>." in page
 
 
 def test_each_group_has_its_own_verdict_and_the_worst_decides(command, monkeypatch):

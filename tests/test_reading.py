@@ -164,7 +164,10 @@ def test_a_first_row_0_1_is_read_rightly_or_the_reading_is_said(file, recwarn, r
 @pytest.mark.filterwarnings("error::UserWarning")
 def test_a_first_row_0_1_can_be_settled_and_stops_a_list_that_is_not_in_order(file):
     assert gv.read(file("0,1\n0,2\n1,2\n"), header=False).n_edges == 3
-    assert gv.read(file("# From To\n0\t1\n0\t9\n1\t9\n")).n_edges == 3
+    with pytest.warns(UserWarning, match="0,1, is read as an edge"):
+        assert gv.read(file("# From To\n0\t1\n7\t9\n1\t9\n")).n_edges == 3
+    with pytest.warns(UserWarning, match="pandas' header|reverse edge"):
+        assert gv.read(file("sep=,\n0,1\n0,2\n2,0\n")).n_edges == 1
     with pytest.raises(ValueError, match="'0, 1', could be a header or an edge"):
         gv.read(file("0,1\n7,9\n0,7\n"))
     assert links(gv.read_network(file("0,1\n7,9\n0,1\n"), header=True)) == {frozenset("79"), frozenset("01")}
@@ -194,7 +197,7 @@ def test_two_rows_of_whole_numbers_may_be_an_edge_index(file, tmp_path, columns)
 )
 def test_a_formula_gives_its_saved_value_or_stops_the_reading(tmp_path, cell, weight):
     book = openpyxl.Workbook()
-    for row in (["source", "target", "weight"], ["a", "b", "=1+1"], ["b", "c", 3]):
+    for row in (["source", "target", "weight"], ["a", "b", "=1+1"], ["e\u0301", "c", 3]):
         book.active.append(row)
     book.create_sheet("Totals").append(["=SUM(Sheet!C:C)"])
     book.save(tmp_path / "first.xlsx")
@@ -205,7 +208,8 @@ def test_a_formula_gives_its_saved_value_or_stops_the_reading(tmp_path, cell, we
         with pytest.raises(ValueError, match="formula in cell C2 of the sheet Sheet has no saved value; open"):
             gv.read(tmp_path / "edges.xlsx")
     else:
-        assert gv.read_network(tmp_path / "edges.xlsx").edges["weight"].tolist() == [weight, "3"]
+        edges = gv.read_network(tmp_path / "edges.xlsx").edges
+        assert edges.to_numpy().tolist() == [["a", "b", weight], ["\u00e9", "c", "3"]]
 
 
 def test_a_row_that_is_set_aside_is_named(file):

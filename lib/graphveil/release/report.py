@@ -31,7 +31,7 @@ def _template() -> jinja2.Template:
 
 def _options(text: str) -> Markup:
     """Text with the command's options as code, so that no line breaks inside one."""
-    return Markup(re.sub(r"--[a-z-]+", r"<code class=option>\g<0></code>", escape(text)))
+    return Markup(re.sub(r"--[a-z-]+", r"<code class=option>\g<0></code>", str(escape(text))))
 
 
 def _score(value: float | None, style: str = ".2f") -> str:

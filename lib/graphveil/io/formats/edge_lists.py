@@ -96,7 +96,7 @@ def _has_header(rows: Rows, hints: Hints) -> tuple[bool, list[str]]:
 
     ids_below = pd.concat([below.column(place) for place in places])
     doubt = f"the first row, {', '.join(ids)!r}, could be a header or an edge; pass --header or --no-header"
-    if first == list(map(str, range(len(first)))) and rows.lines[0] == 1:
+    if first == list(map(str, range(len(first)))):
         return _is_pandas_header(rows, places, doubt)
     may_be_counts = first[0].isdecimal() and (len(first) == 2 or first[0] == first[1])
     if may_be_counts and len(rows) > 3 and first[-1] == str(len(rows) - 1):
@@ -132,8 +132,8 @@ def _is_pandas_header(rows: Rows, places: list[int], doubt: str) -> tuple[bool, 
         return False, []
     if has_reverse[1:].all() or not all(is_whole):
         return True, [f"the first row, {row}, is read as pandas' header; if it is an edge, pass --no-header"]
-    # A list that begins with the edge 0,1 goes on in order, and pandas seldom separates by spaces.
-    if below.first[0] not in ("0", "1", "2") and rows.separator != " ":
+    # A list that begins with the edge 0,1 goes on in order. pandas seldom writes spaces, or anything above a header.
+    if below.first[0] not in ("0", "1", "2") and rows.separator != " " and rows.lines[0] == 1:
         raise ValueError(doubt)
     return False, [f"the first row, {row}, is read as an edge; if it is pandas' header, pass --header"]
 

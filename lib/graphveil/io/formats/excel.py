@@ -6,6 +6,7 @@ import zipfile
 from dataclasses import replace
 from itertools import zip_longest
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -69,7 +70,7 @@ def read_sheets(content: bytes) -> dict[str, Sheet]:
         sheet.reset_dimensions()  # Many writers state them wrongly.
         rows = []
         for row in sheet.iter_rows(values_only=True):
-            rows.append(list(row) or [None])
+            rows.append([normalize("NFC", cell) if isinstance(cell, str) else cell for cell in row] or [None])
             size += _CELL * len(row)
             check_unpacked(size)
         if any(cell is not None for row in rows for cell in row):
