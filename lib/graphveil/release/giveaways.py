@@ -49,7 +49,7 @@ def proxy_in_ids(
     """What it is about the ids or labels that picks the members out of some nodes, if anything."""
     nodes = np.flatnonzero(tables.ids.isin(among))
     ids = tables.ids[nodes].to_series()
-    clues = {}
+    clues: dict[str, pd.Series] = {}
     if not only_labels:
         clues |= {"ids": pd.Series(nodes), "spelling of the ids": ids, "numbers in the ids": _last_number(ids)}
     if tables.name_column in tables.nodes:
