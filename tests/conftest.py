@@ -37,7 +37,7 @@ def cpu_backend(width):
         return batches.CpuBackend
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("GRAPHVEIL_LANES", str(width))
-        for name in ("lanes", "cpu_kernels", "cpu_features", "cpu"):
+        for name in ("lanes", "cpu_kernels", "cpu_banded", "cpu_features", "cpu"):
             patch.delitem(sys.modules, f"{engine.__name__}.{name}")
             patch.delattr(engine, name)
         return importlib.import_module(f"{engine.__name__}.cpu").CpuBackend

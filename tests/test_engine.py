@@ -5,9 +5,11 @@ import numpy as np
 import pytest
 import torch
 from reference import Reference
+from scipy import sparse
 
 import graphveil as gv
 from graphveil.detection.engine import batches
+from graphveil.detection.engine.cpu_banded import Banded
 from graphveil.detection.engine.lanes import chosen_width
 from graphveil.detection.engine.objective import Assignment, Objective
 from graphveil.detection.engine.plain import PlainFits
@@ -85,7 +87,7 @@ def test_loss_and_gradients_equal_pygs(device, preset, k, n, width, density, cha
 
 @pytest.mark.parametrize(("density", "precision"), [(0.2, 2**-8), (0.02, 1e-6), (1, 1e-6)])
 def test_products_with_wide_features(lanes, density, precision):
-    """Long sparse rows meet bfloat16 weights. FCom-DICE repeats rows, which are multiplied once."""
+    """Long sparse rows are multiplied in 16 bits. FCom-DICE repeats rows, which are multiplied once."""
     graph, edits = edited_copies(1100, 1500, density)
     backend = batches.CpuBackend(graph, edits[2:])
     features = torch.tensor(graph.apply(edits[2]).features).float()
@@ -93,8 +95,28 @@ def test_products_with_wide_features(lanes, density, precision):
     random = torch.Generator().manual_seed(0)
     weights, gradient = (torch.randn(1, rows, 128, generator=random) for rows in (1504, 1100))
     assert error(backend.map_features(weights), features @ weights[:, :1500]) < precision
-    assert error(backend.map_features_back(gradient)[:, :1500], features.T @ gradient) < precision
-    assert backend.map_features(-torch.eye(1504, 128)[None]).isfinite().all()
+    back = torch.empty_like(weights)
+    backend.map_features_back(gradient, out=back)
+    assert error(back[:, :1500], features.T @ gradient) < precision
+    assert not back[:, 1500:].any()
+    assert error(backend.map_features(-torch.eye(1504, 128)[None]), -features[:, :128]) < precision
+
+
+@pytest.mark.parametrize(("columns", "density"), [(700, 1), (1500, 0.2), (9000, 0.012)])  # The last has wide bands.
+def test_16_bit_products_neither_overflow_nor_drift_in_any_units(columns, density):
+    random = np.random.default_rng(0)
+    matrix = random.lognormal(size=(40, columns)) * (random.random((40, columns)) < density)
+    matrix[0], matrix[1] = 1, 0
+    matrix *= np.logspace(-6, 6, 40)[:, None]
+    values = random.normal(size=(columns, 64))
+    values[:, :3] = [1, -1, 0]  # With row 0, the largest sums that there are.
+    values *= np.logspace(-9, 9, 64)
+    out = np.empty((40, 64), np.float32)
+    Banded(sparse.csr_array(matrix.astype(np.float32))).multiply(values.astype(np.float32), out)
+    exact = matrix @ values
+    typical = np.sqrt(matrix**2 @ values**2)
+    assert (abs(out - exact) <= 2**-6 * typical + 2**-10 * abs(exact)).all()
+    assert abs(np.mean((out - exact)[2:, 3:] / typical[2:, 3:])) < 2**-10
 
 
 @pytest.mark.parametrize(("n", "widths"), [(50, range(8, 137, 8)), (33_000, [48])])  # The larger one prefetches.

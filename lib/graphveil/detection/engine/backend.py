@@ -33,8 +33,8 @@ class Backend(Protocol):
     def map_features(self, weights: Tensor) -> Tensor:
         """X · weights."""
 
-    def map_features_back(self, gradient: Tensor) -> Tensor:
-        """Xᵀ · gradient."""
+    def map_features_back(self, gradient: Tensor, out: Tensor) -> None:
+        """out = Xᵀ · gradient."""
 
     def propagate(self, values: Tensor, normalized: bool = False) -> Tensor:
         """A · values, which may overwrite the last such product; or D^-½ A D^-½ · values."""

@@ -52,12 +52,9 @@ class CpuBackend:
             matrix.multiply(values, product)
         return out
 
-    def map_features_back(self, gradient: Tensor) -> Tensor:
-        columns = padded(self.graphs[0].need_features("DMoN").shape[1], self.alignment)
-        out = torch.empty(len(gradient), columns, gradient.shape[2])
+    def map_features_back(self, gradient: Tensor, out: Tensor) -> None:
         for matrix, values, product in zip(self.matrices, gradient.numpy(), out.numpy(), strict=True):
             matrix.multiply(values, product, transposed=True)
-        return out
 
     def propagate(self, values: Tensor, normalized: bool = False) -> Tensor:
         out = torch.empty(values.shape) if normalized else self.linked.resize_(values.shape)

@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from graphveil.detection.engine import cpu_kernels as kernels
+from graphveil.detection.engine.cpu_banded import COLUMNS, Banded
 
 _SPARSE_BELOW = 0.25  # The share of non-zero features under which a sparse product beats BLAS.
-_PACKED_FROM = 100  # The entries in a row from which bfloat16 is worth its rounding.
-_BAND = 1024  # So many packed rows of 64 weights take 128 KB, and stay in the second-level cache.
+_BANDED_FROM = 100  # The entries in a row from which 16 bits are worth their rounding.
 
 
 class Dense(NamedTuple):
@@ -37,20 +37,6 @@ class Compressed(NamedTuple):
         kernels.sparse_product(self.starts, self.columns, self.entries, values, out)
 
 
-class Banded:
-    """A sparse matrix with long rows, cut into bands of columns that are stacked one below another."""
-
-    def __init__(self, matrix: sparse.csr_array) -> None:
-        bands = [matrix[:, low : low + _BAND] for low in range(0, matrix.shape[1], _BAND)]
-        for band in bands:
-            band.resize(matrix.shape[0], _BAND)
-        self.stack = Compressed.of(sparse.vstack(bands, format="csr"))
-        self.packed = aligned(_BAND, 32)
-
-    def multiply(self, values: NDArray, out: NDArray) -> None:
-        kernels.packed_sparse_product(*self.stack, values, self.packed, out)
-
-
 Factor = Dense | Compressed | Banded
 
 
@@ -63,8 +49,7 @@ class FeatureMatrix:
 
     def __init__(self, features: NDArray[np.floating], columns: int, width: int) -> None:
         n, d = features.shape
-        digests = np.array([hashlib.sha256(row).digest() for row in features])
-        _, firsts, picks = np.unique(digests, return_index=True, return_inverse=True)
+        firsts, picks = np.unique(_first_equal_rows(features), return_inverse=True)
         nonzero = (features != 0)[firsts]
         self.forward: list[Factor]
         self.backward: list[Factor]
@@ -72,10 +57,7 @@ class FeatureMatrix:
             dense = np.pad(features.astype(np.float32), [(0, 0), (0, columns - d)])
             self.forward, self.backward = [Dense(dense)], [Dense(dense.T)]
             return
-        rows, used = np.divmod(np.flatnonzero(nonzero), d)
-        entries = features[firsts[rows], used].astype(np.float32)
-        starts = rows.searchsorted(np.arange(len(firsts) + 1))
-        distinct = sparse.csr_array((entries, used, starts), shape=(len(firsts), columns))
+        distinct = _compressed(features, firsts, nonzero, columns)
         picker = sparse.csr_array((np.ones(n, np.float32), picks, np.arange(n + 1)))
         self.forward = [_stored(distinct, width), Compressed.of(picker)]
         self.backward = [Compressed.of(picker.T.tocsr()), _stored(distinct.T.tocsr(), width)]
@@ -95,7 +77,28 @@ def aligned(*shape: int) -> NDArray[np.float32]:
     return torch.empty(shape).numpy()
 
 
+def _first_equal_rows(features: NDArray[np.floating]) -> NDArray[np.int64]:
+    """For each row, the first that equals it. Only rows that share their sum need the slower hash."""
+    _, by_sum, sharers = np.unique(np.einsum("ij->i", features), return_inverse=True, return_counts=True)
+    firsts = np.arange(len(features))
+    seen: dict[bytes, int] = {}
+    for row in np.flatnonzero(sharers[by_sum] > 1).tolist():
+        firsts[row] = seen.setdefault(hashlib.sha256(features[row]).digest(), row)
+    return firsts
+
+
+def _compressed(features: NDArray, rows: NDArray, nonzero: NDArray[np.bool_], columns: int) -> sparse.csr_array:
+    """Some rows of the features, which are not zero where ``nonzero`` says."""
+    d = features.shape[1]
+    places = np.flatnonzero(nonzero)
+    starts = places.searchsorted(d * np.arange(len(rows) + 1))
+    lengths = np.diff(starts)
+    used = places - np.repeat(d * np.arange(len(rows)), lengths)
+    entries = features.take(used + np.repeat(d * rows, lengths)).astype(np.float32, copy=False)
+    return sparse.csr_array((entries, used, starts), shape=(len(rows), columns))
+
+
 def _stored(matrix: sparse.csr_array, width: int) -> Compressed | Banded:
-    if matrix.nnz > _PACKED_FROM * matrix.shape[0] and width % 64 == 0:
+    if matrix.nnz > _BANDED_FROM * matrix.shape[0] and width % COLUMNS == 0:
         return Banded(matrix)
     return Compressed.of(matrix)

@@ -16,9 +16,7 @@ from graphveil.detection.engine.lanes import (
     largest,
     load,
     load_like,
-    low_half,
     maximum,
-    pack,
     prefetch,
     splat,
     splat_like,
@@ -101,34 +99,6 @@ def _sparse_pass(matrix: tuple, values: NDArray, out: NDArray, j: int, jj: int, 
             right = right + entry * load_like(values, columns[at], jj, zero)
         store(out, row, j, left)
         store(out, row, jj, right)
-
-
-@kernel
-def packed_sparse_product(
-    starts: NDArray, columns: NDArray, entries: NDArray, values: NDArray, packed: NDArray, out: NDArray
-) -> None:
-    """``sparse_product`` for a ``Banded`` matrix, with the values rounded to bfloat16, 64 columns at a time.
-
-    With hundreds of entries in a row, the time goes to fetching the values. So a band of them is first halved
-    into ``packed``, which stays in the cache.
-    """
-    zero = zeros(32)
-    out[:] = 0
-    for j in range(0, values.shape[1], 64):
-        for band, low in enumerate(range(0, len(values), len(packed))):
-            for i in range(min(len(packed), len(values) - low)):
-                store(packed, i, 0, pack(load_like(values, low + i, j, zero), load_like(values, low + i, j + 32, zero)))
-            band_starts = starts[band * len(out) :]
-            for row in range(len(out)):
-                left = load_like(out, row, j, zero)
-                right = load_like(out, row, j + 32, zero)
-                for at in range(band_starts[row], band_starts[row + 1]):
-                    entry = splat_like(entries[at], zero)
-                    halves = load_like(packed, columns[at], 0, zero)
-                    left = left + entry * low_half(halves)
-                    right = right + entry * halves
-                store(out, row, j, left)
-                store(out, row, j + 32, right)
 
 
 @kernel

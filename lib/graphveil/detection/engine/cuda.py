@@ -76,8 +76,8 @@ class CudaBackend:
     def map_features(self, weights: Tensor) -> Tensor:
         return self._features @ weights
 
-    def map_features_back(self, gradient: Tensor) -> Tensor:
-        return self._features.mT @ gradient
+    def map_features_back(self, gradient: Tensor, out: Tensor) -> None:
+        torch.bmm(self._features.mT, gradient, out=out)
 
     def propagate(self, values: Tensor, normalized: bool = False) -> Tensor:
         fits, n, width = values.shape

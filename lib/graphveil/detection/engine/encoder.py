@@ -71,7 +71,10 @@ class DeepEncoder:
             if model.bias:
                 torch.sum(gradient, dim=1, keepdim=True, out=gradients[f"bias{layer}"])
             for name, part in through.items():
-                gradients[name].copy_(self.backend.map_features_back(part) if hidden is None else hidden.mT @ part)
+                if hidden is None:
+                    self.backend.map_features_back(part, out=gradients[name])
+                else:
+                    torch.bmm(hidden.mT, part, out=gradients[name])
             if hidden is not None:
                 below = through[conv] @ values[conv].mT
                 if model.skip == "matrix":

@@ -2,7 +2,7 @@
 
 Rows of a few dozen numbers are too short for a compiler to vectorise unaided. A set of lanes holds ``WIDTH``
 numbers, or more if it comes from ``zeros``, and LLVM splits it over as many registers as it needs. Sets of one size
-support ``+``, ``-`` and ``*``. The functions below work only inside compiled code, and check no bounds.
+support ``+``, ``-``, ``*`` and ``/``. The functions below work only inside compiled code, and check no bounds.
 """
 
 import operator
@@ -31,6 +31,7 @@ WIDTH = chosen_width()
 intrinsic: Any = extending.intrinsic  # Its own annotations miss that callers leave out the first argument.
 _INT = ir.IntType(32)
 _CACHE_LINE = 16  # In float32 numbers.
+_ROUNDER = 1.5 * 2**23  # Adding it rounds a float32 number to an integer, which the low bits then hold.
 
 
 class _Lanes(types.Type):
@@ -65,6 +66,10 @@ def _each(number: int, like: Any) -> Any:
 
 def _bits(builder: Any, floats: Any) -> Any:
     return builder.bitcast(floats, ir.VectorType(_INT, floats.type.count))
+
+
+def _halves(builder: Any, packed: Any) -> Any:
+    return builder.bitcast(packed, ir.VectorType(ir.IntType(16), 2 * packed.type.count))
 
 
 def _broadcast(builder: Any, value: Any, count: int = WIDTH) -> Any:
@@ -167,28 +172,44 @@ def where_positive(_: Any, test: Any, if_so: Any, otherwise: Any) -> Any:
 
 @intrinsic
 def pack(_: Any, low: Any, high: Any) -> Any:
-    """Two sets of lanes to bfloat16's precision, in the space of one.
-
-    The upper 16 bits are chosen so that the whole word is nearest to ``high``, which then needs no unpacking.
-    """
+    """Two sets of lanes, rounded to 16-bit integers, as the low and high halves of one."""
 
     def code(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
-        nonzero = builder.fadd(values[1], high.floats(1e-30))  # Zero has no bits to borrow from.
-        half_unit = _each(0x8000, nonzero)
-        lower = builder.lshr(builder.add(_bits(builder, values[0]), half_unit), _each(16, nonzero))
-        rounded = builder.add(_bits(builder, nonzero), half_unit)
-        upper = builder.and_(builder.sub(rounded, lower), _each(-0x10000, nonzero))
-        return builder.bitcast(builder.or_(lower, upper), high.floats)
+        lower, upper = (_bits(builder, builder.fadd(value, low.floats(_ROUNDER))) for value in values)
+        word = builder.or_(builder.and_(lower, _each(0xFFFF, lower)), builder.shl(upper, _each(16, upper)))
+        return builder.bitcast(word, low.floats)
 
     return low(low, high), code
 
 
 @intrinsic
-def low_half(_: Any, packed: Any) -> Any:
-    def code(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
-        return builder.bitcast(builder.shl(_bits(builder, values[0]), _each(16, values[0])), packed.floats)
+def multiply_halves(_: Any, number: Any, packed: Any) -> Any:
+    """Each half times a 16-bit integer, over 2¹⁶ and rounded down. On x86 this is one instruction."""
 
-    return packed(packed), code
+    def code(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        halves = _halves(builder, values[1])
+        factors = (halves, _broadcast(builder, values[0], halves.type.count))
+        product = builder.mul(*(builder.sext(each, ir.VectorType(_INT, halves.type.count)) for each in factors))
+        return builder.bitcast(builder.trunc(builder.lshr(product, _each(16, product)), halves.type), packed.floats)
+
+    return packed(types.int16, packed), code
+
+
+def _halfwise(instruction: str) -> Any:
+    def emit(builder: Any, a: Any, b: Any) -> Any:
+        return builder.bitcast(getattr(builder, instruction)(_halves(builder, a), _halves(builder, b)), a.type)
+
+    return _lanewise(emit)
+
+
+def _unpacking(instruction: str, operand: int) -> Any:
+    """One half of each lane, times 2¹⁶, as a float32 number."""
+
+    def code(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        words = _bits(builder, values[0])
+        return builder.sitofp(getattr(builder, instruction)(words, _each(operand, words)), values[0].type)
+
+    return intrinsic(lambda _, packed: (packed(packed), code))
 
 
 def _lanewise(emit: Callable[..., Any]) -> Any:
@@ -213,9 +234,15 @@ def _define(function: Callable[..., Any], instruction: str) -> None:
     overload(function)(lambda a, b: (lambda a, b: emit(a, b)) if isinstance(a, _Lanes) and a == b else None)
 
 
-for _function, _instruction in ((operator.add, "fadd"), (operator.sub, "fsub"), (operator.mul, "fmul")):
-    _define(_function, _instruction)
+_define(operator.add, "fadd")
+_define(operator.sub, "fsub")
+_define(operator.mul, "fmul")
+_define(operator.truediv, "fdiv")
 
+add_halves = _halfwise("add")
+subtract_halves = _halfwise("sub")
+low_half = _unpacking("shl", 16)
+high_half = _unpacking("and_", -0x10000)
 maximum = _lanewise(_larger)
 total = _across(lambda builder, a, b: builder.fadd(a, b))
 largest = _across(_larger)
@@ -236,7 +263,7 @@ def _power_of_two(_: Any, rounded: Any) -> Any:
 def exp(x: Any) -> Any:
     """eˣ for x ≤ 0, to 3e-6 of its value. It stops at e⁻³⁰, so that no later product is a slow denormal."""
     x = maximum(splat(-30), x)
-    rounded = x * splat(1.4426950408889634) + splat(12582912.0)  # Adding 1.5 · 2²³ rounds to an integer.
-    r = x - (rounded - splat(12582912.0)) * splat(0.6931471805599453)
+    rounded = x * splat(1.4426950408889634) + splat(_ROUNDER)
+    r = x - (rounded - splat(_ROUNDER)) * splat(0.6931471805599453)
     series = ((splat(1 / 120) * r + splat(1 / 24)) * r + splat(1 / 6)) * r + splat(1 / 2)
     return ((series * r + splat(1)) * r + splat(1)) * _power_of_two(rounded)
