@@ -11,8 +11,9 @@ book: .venv/installed
 pdf: book
 	$(BIN)/graphveil pdf
 
+# Each core has a worker, so more threads would only spin.
 test: .venv/installed
-	$(BIN)/pytest -n auto --dist loadfile --no-loadscope-reorder
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n auto --dist loadfile --no-loadscope-reorder
 
 lint: .venv/installed
 	$(BIN)/ruff check .

@@ -14,10 +14,12 @@ from graphveil.detection.engine.devices import is_present
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 
+LONGEST = [f"test_{name}" for name in ("site", "notebooks", "sweep", "audit", "calibration", "recorded", "docs")]
+
 
 def pytest_collection_modifyitems(items):
-    """The book build is the longest piece of work, so it starts first."""
-    items.sort(key=lambda item: item.path.name != "test_site.py")
+    """The longest files start first, so that the workers end together."""
+    items.sort(key=lambda item: LONGEST.index(item.path.stem) if item.path.stem in LONGEST else len(LONGEST))
 
 
 def pytest_runtest_setup(item):

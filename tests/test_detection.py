@@ -1,6 +1,7 @@
 """DMoN and consensus Louvain as a user meets them."""
 
 import tracemalloc
+from functools import partial
 
 import networkx as nx
 import numpy as np
@@ -91,7 +92,9 @@ def test_isolated_nodes_zero_rows_and_mixed_sizes(cliques, triangles, device):
     assert gv.ecs(cliques.communities[10:], labels[0][10:]) == 1
 
 
-def test_training_leaves_torchs_settings_alone(cliques):
+def test_training_leaves_torchs_settings_alone(cliques, request):
+    request.addfinalizer(partial(torch.set_num_threads, torch.get_num_threads()))
+    torch.set_num_threads(2)  # Training uses one, and so does `make test`.
     before = torch.get_num_threads(), torch.backends.cuda.matmul.fp32_precision, torch.get_rng_state().tolist()
     gv.DMoN(4, steps=2).detect([cliques] * 4)
     assert before == (

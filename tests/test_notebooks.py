@@ -114,8 +114,13 @@ def test_no_edit_leaves_a_stale_page_and_a_failed_cell_fails_the_build(tmp_path)
     offered = nbformat.read(project / "_build/html/notebooks/tiny.ipynb", 4)
     assert offered.cells[0].source.endswith("%pip install -q git+https://github.com/owner/name")
 
+    vega = project / "_build/html/_static/vega.js"
+    bundle, written = vega.read_bytes(), vega.stat().st_mtime_ns
     assert "Execut" not in build(12, 2)[0].partition("updating environment")[2]
+    assert vega.stat().st_mtime_ns == written
+    vega.write_bytes(bundle.replace(b", altair ", b", altair 0"))  # As another version left it.
     log, page = build(12, 3)
+    assert b", altair 0" not in vega.read_bytes()
     assert "quotient 4" in page
     assert "opens on own" in page
     assert "quotient 40" in build(120, 3)[1]

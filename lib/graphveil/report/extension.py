@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from importlib import resources
+from importlib import metadata, resources
 from pathlib import Path
 from typing import Any
 
@@ -99,16 +99,25 @@ def _write_static_files(app: Sphinx) -> None:
         raise ConfigError("LaTeX would lose every figure; `make pdf` writes the paper")
     if app.builder.format != "html":
         return
+    static = Path(app.outdir) / "_static"
+    static.mkdir(parents=True, exist_ok=True)
+    _write_vega(static / "vega.js")
+    shutil.copyfile(next(MATHJAX.rglob("tex-svg-full.js")), static / app.config.mathjax_path)
+
+
+def _write_vega(file: Path) -> None:
+    """Bundling takes seconds, so a file that the same versions made stays."""
+    versions = ", ".join(f"{name} {metadata.version(name)}" for name in ("altair", "vl-convert-python"))
+    last_line = f"// graphveil {RELEASE}, {versions}"
+    if file.exists() and file.read_text(encoding="utf-8").endswith(last_line):
+        return
     import vl_convert
 
     from graphveil.report.views import VEGA_LITE
 
-    static = Path(app.outdir) / "_static"
-    static.mkdir(parents=True, exist_ok=True)
     bundle = vl_convert.javascript_bundle(None, vl_version=VEGA_LITE)  # type: ignore[arg-type]
     # In a function of its own, or the bundle's global _ would clash with Sphinx's.
-    (static / "vega.js").write_text(f"(()=>{{{bundle}\n}})();", encoding="utf-8")
-    shutil.copyfile(next(MATHJAX.rglob("tex-svg-full.js")), static / app.config.mathjax_path)
+    file.write_text(f"(()=>{{{bundle}\n}})();\n{last_line}", encoding="utf-8")
 
 
 def _number_tables(_app: Sphinx, document: nodes.document) -> None:
