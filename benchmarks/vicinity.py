@@ -5,7 +5,7 @@ from typing import Any
 from unittest.mock import patch
 
 import graphveil as gv
-from graphveil.exposure import statistics
+from graphveil.exposure import observed
 from graphveil.graph import Graph
 from graphveil.hiding import METHODS
 
@@ -21,7 +21,7 @@ def vicinity() -> Iterator[dict[str, Any]]:
             members = graph.members(label)
             edits = METHODS[method](graph, members, 1, seed=0)
             whole = _blind(graph.apply(edits), members)
-            with patch.object(statistics, "LARGE_FROM", 0):
+            with patch.object(observed, "LARGE_FROM", 0):
                 nearby = _blind(graph.apply(edits), members)
             yield {"method": method, "members": len(members), "whole graph": whole, "vicinity": nearby}
 

@@ -5,16 +5,19 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.base import BaseEstimator
 from test_disperse import planted
 
 import graphveil as gv
 from graphveil.detection import DETECTORS
 from graphveil.exposure import audit as auditing
-from graphveil.exposure import blind, statistics, traces
+from graphveil.exposure import blind, observed, traces
 from graphveil.exposure.blind import is_collapsed
 from graphveil.exposure.briefing import recipe_of, suspected_methods
 from graphveil.exposure.findings import Suspects, ranking
+from graphveil.exposure.folds import FOLDS, Folds
 from graphveil.exposure.scoring import interval
+from graphveil.exposure.simulation import Trial
 from graphveil.hiding import METHODS
 from graphveil.measures.wedges import wedges
 from graphveil.studies import limits
@@ -137,11 +140,38 @@ def test_a_new_detector_gets_its_row_on_a_graph_already_audited(monkeypatch):
 
 
 def test_in_a_large_graph_the_detectors_find_the_group_in_its_vicinity(monkeypatch):
-    monkeypatch.setattr(statistics, "LARGE_FROM", 100)
+    monkeypatch.setattr(observed, "LARGE_FROM", 100)
     monkeypatch.setattr(auditing, "VICINITY", 120)
     monkeypatch.setattr(auditing, "VICINITY_PER_MEMBER", 1)
     result = gv.audit(planted(), GROUP + 50, **QUICK)
-    assert result.tiers.loc["blind", "after"] == 1
+    assert result.table.query("tier == 'blind'").filter(regex="^(?!whole)", axis=0)["after"].max() == 1
+    assert result.table.loc["leiden", "after"] < result.table.loc["whole_leiden", "after"] == 1
+
+
+def test_no_node_is_scored_by_a_model_that_saw_it():
+    class Memory(BaseEstimator):
+        def fit(self, rows, labels):
+            self.seen_ = rows[:, 0]
+            return self
+
+        def decision_function(self, rows):
+            return np.isin(rows[:, 0], self.seen_)
+
+    nodes = np.arange(40)
+    folds = Folds([Trial(None, nodes, nodes < 10), Trial(None, nodes, nodes >= 30)], nodes % FOLDS)
+    fits = folds.fit(Memory(), [[nodes], [nodes]])
+    assert all(len(fit.seen_) == 60 for fit in fits)
+    assert not folds.log_odds(fits, [nodes]).any()
+
+    trusting_less = folds.without(np.array([1, 21])).fit(Memory(), [[nodes], [nodes]])[0]
+    assert [np.count_nonzero(trusting_less.seen_ == node) for node in (1, 21, 22)] == [1, 0, 2]
+
+
+@pytest.mark.parametrize("method", ["dice", "disperse", "redraw", "omit"])
+@pytest.mark.parametrize("n", [4, 7])
+def test_a_tiny_graph_is_audited(method, n):
+    graph = gv.Graph.from_networkx(nx.wheel_graph(n)).with_features(np.arange(2.0 * n).reshape(n, 2))
+    assert 0 < gv.audit(graph, [1, 2], method=method, decoys=0, **QUICK).after <= 1
 
 
 @given(st.floats(0, 1), st.integers(1, 10_000), st.floats(0, 0.5))
@@ -156,7 +186,8 @@ def test_wedges_agree_with_matrix_products():
     found, adjacency = wedges(graph), graph.to_scipy().toarray()
     paths = adjacency @ adjacency * (1 - np.eye(40))
     assert np.array_equal(found.common, paths[found.ends])
-    assert np.array_equal(found.squares, (paths * (paths - 1) / 2).sum(axis=1))
+    detours = paths @ adjacency - (graph.degrees - 1)  # Without the paths that run along the edge itself.
+    assert np.array_equal(found.squares, detours[found.ends])
     similarity = paths * (1 - adjacency) / np.sqrt(np.outer(graph.degrees, graph.degrees))
     assert np.allclose(np.sort(found.similarity), np.sort(similarity)[:, -3:])
 

@@ -90,22 +90,6 @@ def test_a_successor_gets_batches_of_its_own_size(tried, triangles, monkeypatch)
     assert outcome.devices == ["cuda-torch"] * 3
 
 
-def test_the_cpu_takes_over_from_a_card_that_refuses_every_call(machine, monkeypatch, triangles):
-    machine(capability=(8, 6))
-    start = batches.start
-
-    def refuse(*_):
-        raise RuntimeError("CUDA error: CUDA-capable device(s) is/are busy or unavailable")
-
-    monkeypatch.setattr(torch.cuda, "mem_get_info", refuse)
-    monkeypatch.setattr(batches, "start", lambda name, *rest: (start if name == "cpu" else refuse)(name, *rest))
-    model = gv.DMoN(2, steps=50)
-    with pytest.warns(UserWarning, match="so cpu trains in its place.*busy"):
-        labels = model.detect(triangles)
-    assert model.backend == "cpu"
-    assert (labels == model.but(device="cpu").detect(triangles)).all()
-
-
 def test_bad_input_is_not_blamed_on_a_backend(tried, triangles):
     model, misfit = gv.DMoN(2, steps=2), gv.Edits(np.array([[0, 1]]), np.array([True]))
     with pytest.raises(ValueError, match="do not fit this graph"):

@@ -94,6 +94,15 @@ def test_a_look_alike_does_not_repeat_its_models_mix_of_communities():
     assert abs(roc_auc_score(np.arange(1000) < 100, nearest) - 0.5) < 0.1
 
 
+@pytest.mark.parametrize("mu", [0.1, 0.3])
+def test_look_alikes_have_the_degrees_and_triangles_of_other_nodes(mu):
+    graph = gv.paper_lfr(mu=mu).with_features(None)
+    after = graph.apply(gv.redraw(graph, range(150), 0, seed=0))
+    is_redrawn = np.arange(1000) < 150
+    for statistic in (after.degrees, after.to_igraph().transitivity_local_undirected(mode="zero")):
+        assert abs(roc_auc_score(is_redrawn, statistic) - 0.5) < 0.1
+
+
 def test_new_rows_keep_the_kinds_of_their_columns():
     graph, random = planted(), np.random.default_rng(0)
     shares = random.dirichlet(np.ones(3), 300)

@@ -63,15 +63,6 @@ def test_coras_98_clusters_fit(depths, hidden, n_features):
     assert "assign_back" in depths
 
 
-@pytest.mark.parametrize("card", ["L4, RTX 4090"])
-def test_a_refused_depth_is_not_tried_at_every_step(depths, monkeypatch):
-    fits = start(gv.DMoN.preset("real", 98, device="cuda"), *edited_copies(64, 300))
-    fits.differentiate(fits.dropout_keys[0])
-    assert depths["assign_back"] < 3
-    monkeypatch.setattr(triton.runtime.driver.active, "launcher_cls", lambda *_: pytest.fail("loaded a launcher"))
-    fits.differentiate(fits.dropout_keys[0])
-
-
 @pytest.mark.parametrize("card", ["A10, RTX 3090"])
 def test_the_largest_model_is_refused_before_it_runs(depths):
     """``fit_batch`` then hands it to the plain backend."""

@@ -291,6 +291,15 @@ def id_text(node: Any) -> str:
     return str(int(node) if is_whole else node)
 
 
+def nodes_by_label(labels: NDArray[np.integer]) -> list[NDArray[np.int64]]:
+    """The sorted nodes with each label from 0 up.
+
+    >>> [nodes.tolist() for nodes in nodes_by_label(np.array([1, 0, 1]))]
+    [[1], [0, 2]]
+    """
+    return np.split(labels.argsort(kind="stable"), np.bincount(labels).cumsum()[:-1])
+
+
 def checked_nodes(nodes: Any, graph: Graph | int) -> NDArray[np.int64]:
     """A target as sorted, distinct node indices, in a graph or among so many nodes.
 

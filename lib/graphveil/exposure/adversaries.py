@@ -11,6 +11,9 @@ WITHOUT_TABLE = "_edges"  # Ends the name of a GNN that ignores the node table.
 TRAINED_ON = "trained_on_"  # Begins the name of the adversary who knows a method.
 
 _LABELS = {
+    "whole_leiden": "Leiden, whole graph",
+    "whole_leiden_fine": "Fine Leiden, whole graph",
+    "whole_kmeans": "k-means, whole graph",
     "duplicates": "Duplicate rows",
     "near_duplicates": "Near-duplicate rows",
     "near_centroids": "Rows near a centroid",

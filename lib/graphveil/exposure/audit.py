@@ -20,9 +20,9 @@ from graphveil.exposure.cost import cost_of
 from graphveil.exposure.findings import Nodes, ranking
 from graphveil.exposure.known_members import pagerank, with_known_members
 from graphveil.exposure.known_method import with_known_method
+from graphveil.exposure.observed import Observed
 from graphveil.exposure.scoring import Audit, chance_draws, recovery, scored
-from graphveil.exposure.statistics import Observed
-from graphveil.graph import Graph, checked_nodes
+from graphveil.graph import Graph, checked_nodes, nodes_by_label
 from graphveil.hiding import METHODS
 from graphveil.progress import progress_bar
 
@@ -120,7 +120,7 @@ def rank_exposure(
     if graph.communities is None:
         graph = graph.with_communities(consensus_louvain(graph))
     sizes = np.bincount(graph.membership)
-    groups = np.split(np.argsort(graph.membership, kind="stable"), sizes.cumsum()[:-1])
+    groups = nodes_by_label(graph.membership)
     scores = pd.DataFrame(
         [{name: recovery(attempt, members)[0] for name, attempt in found.items()} for members in groups],
         index=pd.Index(graph.labels, name="community"),
@@ -176,6 +176,7 @@ class _Inquiry:
         if members is not None and self.observed.is_large:
             nearby = blind.clusterings_within(graph, self._vicinity(members), self.effort.detectors, self.seeds)
             clusterings = self._once(("vicinity", members.tobytes()), nearby)
+            clusterings = clusterings | self._once(("cheap",), blind.whole_clusterings(self.observed))
         else:
             clusterings = self._once(("whole",), blind.clusterings(graph, self.effort.detectors, self.seeds))
         return clusterings | self._once(("traces",), blind.trace_checks(self.observed))

@@ -11,7 +11,7 @@ from graphveil.detection.features import has_features, positions, prepared
 from graphveil.exposure import traces
 from graphveil.exposure.adversaries import WITHOUT_TABLE, Attempt
 from graphveil.exposure.findings import Clusters, Nodes, Suspects
-from graphveil.exposure.statistics import Observed
+from graphveil.exposure.observed import Observed
 from graphveil.graph import Graph
 from graphveil.measures.scores import modularity
 
@@ -70,6 +70,15 @@ def clusterings_within(
 
     for name, (kind, runs) in clusterings(subgraph, detectors, seeds):
         yield name, Attempt(kind, [extended(run) for run in runs if isinstance(run, Clusters)])
+
+
+def whole_clusterings(observed: Observed) -> Iterator[tuple[str, Attempt]]:
+    """Those that are cheap even for a large graph. In a part, nodes cut off from their own communities blur others."""
+    found = {"whole_leiden": ("edges", observed.communities), "whole_leiden_fine": ("edges", observed.fine_communities)}
+    if has_features(observed.graph):
+        found["whole_kmeans"] = ("features", observed.row_clusters)
+    for name, (kind, labels) in found.items():
+        yield name, Attempt(kind, [Clusters(labels, is_collapsed(labels))])
 
 
 def trace_checks(observed: Observed) -> Iterator[tuple[str, Attempt]]:

@@ -10,7 +10,7 @@ from sklearn.ensemble import ExtraTreesClassifier
 from graphveil.detection.features import has_features, positions, prepared
 from graphveil.exposure.adversaries import Attempt
 from graphveil.exposure.findings import Finding, Nodes, Suspects, ranking
-from graphveil.exposure.statistics import Observed
+from graphveil.exposure.observed import Observed
 
 DAMPING = 0.85
 WALK_STEPS = 12  # Longer walks add 14% of the mass, spread almost evenly.
@@ -30,10 +30,10 @@ def with_known_members(observed: Observed, members: Nodes, seed: int, draws: int
         return
 
     graph = observed.graph
-    parts = [positions(graph), observed.own_statistics]
+    parts: list[NDArray] = [positions(graph), *observed.statistics.values()]
     if has_features(graph):
         parts += [prepared(graph), observed.edges.walk @ prepared(graph)]
-    surroundings = np.hstack(parts, dtype=np.float32)
+    surroundings = np.column_stack(parts).astype(np.float32, copy=False)
 
     for told, count in counts.items():
         runs: dict[str, list[Finding]] = defaultdict(list)

@@ -7,61 +7,72 @@ import warnings
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 
 from graphveil.exposure.adversaries import Attempt
+from graphveil.exposure.evidence import Evidence
 from graphveil.exposure.findings import Suspects, ranking
-from graphveil.exposure.simulation import Examples, Recipe, simulate
-from graphveil.exposure.statistics import Observed
+from graphveil.exposure.folds import FOLDS, Folds
+from graphveil.exposure.observed import Observed
+from graphveil.exposure.simulation import Recipe, simulate
 from graphveil.hiding.method import Method
 
-FOLDS = 4
-NEIGHBOURS_WEIGHT = 5  # The log odds that a node gains if all its neighbours are suspects: members stay linked.
+COMPANY_ROUNDS = 2
+TREE_COLUMNS = 48  # The trees read only the columns that weigh most in the linear model.
+LINEAR = LogisticRegression(C=0.02, max_iter=60)
+TREES = HistGradientBoostingClassifier(
+    learning_rate=0.15,
+    max_iter=50,
+    max_leaf_nodes=12,
+    max_features=0.3,
+    max_bins=32,
+    l2_regularization=3,
+    early_stopping=False,
+    random_state=0,
+)
 
 
 def with_known_method(observed: Observed, method: Method, recipe: Recipe, seed: int) -> Attempt:
     """It names as many suspects as the group has members, or with decoys also as many as were redrawn."""
     random = np.random.default_rng(seed)
-    examples = simulate(observed, method, recipe, random)
-    log_odds = None if examples is None else _cross_fitted(observed.statistics(), examples, random)
-    if log_odds is None:
+    trials = simulate(observed, method, recipe, random)
+    folds = Folds(trials, random.permutation(observed.graph.n_nodes) % FOLDS)
+    if not folds.can_learn():
         return Attempt("method", [Suspects([], failed=True)])
-    with_neighbours = log_odds + NEIGHBOURS_WEIGHT * (observed.edges.walk @ expit(log_odds))
-    counts = {recipe.size, recipe.size * (1 + recipe.decoys)}
-    lists = [ranking(scores)[:count] for scores in (log_odds, with_neighbours) for count in counts]
-    return Attempt("method", [Suspects(lists, whole=True)])
+    n_edited = recipe.size * (1 + recipe.decoys)
+    # Threads only slow fits this small, and the linear model needs no last digits.
+    with threadpool_limits(1), warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        suspects = ranking(_log_odds(Evidence(observed), folds, n_edited))
+    return Attempt("method", [Suspects([suspects[: recipe.size], suspects[:n_edited]], whole=True)])
 
 
-def _cross_fitted(statistics: NDArray, examples: Examples, random: np.random.Generator) -> NDArray[np.float64] | None:
-    """Each node's log odds of being edited, from models that never saw it; or None if there is too little to learn.
+def _log_odds(release: Evidence, folds: Folds, n_edited: int) -> NDArray[np.float32]:
+    """Each node's log odds of being edited.
 
-    The real members are among the examples, labelled as unedited. A model that saw one would learn to pass it over.
+    The real members are in every trial, labelled as unedited. So after the first round the chief suspects are left out
+    of the training. From the third, a node is also judged by the suspects around it. Boosted trees join in the last.
     """
-    fold_of = random.permutation(len(statistics)) % FOLDS
-    log_odds = np.zeros(len(statistics))
-    for fold in range(min(FOLDS, len(statistics))):
-        training = fold_of[examples.nodes] != fold
-        if len(np.unique(examples.is_edited[training])) < 2:
-            return None
-        trees = HistGradientBoostingClassifier(
-            learning_rate=0.2,
-            max_iter=50,
-            max_leaf_nodes=12,
-            max_features=0.3,
-            max_bins=32,
-            early_stopping=False,
-            random_state=fold,
-        )
-        linear = make_pipeline(StandardScaler(), LogisticRegression(C=0.1, max_iter=60))
-        # Threads only slow fits this small, and the linear model needs no last digits.
-        with threadpool_limits(1), warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            for model in (trees, linear):
-                model.fit(examples.statistics[training], examples.is_edited[training])
-                log_odds[fold_of == fold] += model.decision_function(statistics[fold_of == fold]) / 2
-    return log_odds
+    evidence = [*(trial.evidence for trial in folds.trials), release]
+    tables = [each.columns for each in evidence]
+    fits = folds.fit(LINEAR, tables)
+    folds = folds.without(ranking(folds.log_odds(fits, tables[-1]))[:n_edited])
+    fits = folds.fit(LINEAR, tables)
+    log_odds = [folds.log_odds(fits, table) for table in tables]
+
+    for _ in range(COMPANY_ROUNDS):
+        folds = folds.without(ranking(log_odds[-1])[:n_edited])
+        tables = [each.columns + each.company(odds) for each, odds in zip(evidence, log_odds, strict=True)]
+        fits = folds.fit(LINEAR, tables)
+        log_odds = [folds.log_odds(fits, table) for table in tables]
+
+    weights = np.abs(np.mean([fit.coef_[0] for fit in fits], axis=0))
+    heaviest = weights.argsort()[-TREE_COLUMNS:]
+    tables = [
+        [odds, *each.company(odds), *(table[column] for column in heaviest)]
+        for each, table, odds in zip(evidence, tables, log_odds, strict=True)
+    ]
+    by_trees = folds.log_odds(folds.fit(TREES, tables), tables[-1])
+    return (log_odds[-1] + by_trees) / 2

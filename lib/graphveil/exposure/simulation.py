@@ -11,17 +11,20 @@ from numpy.typing import NDArray
 
 from graphveil.detection.classical import leiden
 from graphveil.edits import Edits
+from graphveil.exposure.evidence import Evidence
 from graphveil.exposure.findings import Nodes, ranking
 from graphveil.exposure.known_members import pagerank
-from graphveil.exposure.statistics import Observed
-from graphveil.graph import Graph
+from graphveil.exposure.observed import Observed
+from graphveil.graph import Graph, nodes_by_label
 from graphveil.hiding.group import group_of
 from graphveil.hiding.method import Method
 
 EDITED_WANTED = 1000  # Examples of edited nodes, as far as the limits on the number of groups allow.
 FEWEST_GROUPS, MOST_GROUPS = 4, 18
 UNEDITED_WANTED = 4000
-COPY_SHARE = 0.1  # Several groups are hidden in one copy of the release while they hold at most this share of it.
+# Groups that are hidden in one copy of the release disturb each other. So each has its own while the copies have at
+# most this many nodes in all; and however large the graph, those in one copy hold at most this share of it.
+COPIED_NODES, COPY_SHARE = 25_000, 0.1
 SIZE_RATIO = 2.5  # A community stands for the group if it is at most this many times larger or smaller.
 
 
@@ -34,24 +37,29 @@ class Recipe(NamedTuple):
     changes_rows: bool
 
 
-class Examples(NamedTuple):
+class Trial(NamedTuple):
+    """A copy of the release in which the adversary has hidden groups, and the ``nodes`` of it to learn from."""
+
+    evidence: Evidence
     nodes: Nodes
-    statistics: NDArray[np.float32]
     is_edited: NDArray[np.bool_]
 
 
-def simulate(observed: Observed, method: Method, recipe: Recipe, random: np.random.Generator) -> Examples | None:
-    """None if the method changes nothing on any of the release's communities."""
+def simulate(observed: Observed, method: Method, recipe: Recipe, random: np.random.Generator) -> list[Trial]:
+    """Empty if the method changes nothing on any of the release's communities."""
     graph = observed.graph
     edited_per_group = recipe.size * (1 + recipe.decoys)
-    n_groups = int(np.clip(EDITED_WANTED / edited_per_group, FEWEST_GROUPS, MOST_GROUPS))
-    groups_per_copy = int(np.clip(COPY_SHARE * graph.n_nodes / edited_per_group, 1, n_groups))
+    n_wanted = min(EDITED_WANTED, 2 * graph.n_nodes)  # A small graph soon has nothing new to teach.
+    n_groups = int(np.clip(n_wanted / edited_per_group, FEWEST_GROUPS, MOST_GROUPS))
+    affordable_copies = max(COPIED_NODES // graph.n_nodes, 1) if method.budgeted else 1
+    room = COPY_SHARE * graph.n_nodes / edited_per_group
+    groups_per_copy = int(np.clip(room, 1, math.ceil(n_groups / affordable_copies)))
     n_copies = math.ceil(n_groups / groups_per_copy)
     groups = itertools.cycle(_stand_in_groups(observed, recipe.size, n_groups, random))
     uses_rows = recipe.changes_rows or "features" in method.needs
     base = graph if uses_rows else graph.with_features(None)
 
-    found = []
+    trials = []
     for _ in range(n_copies):
         chosen = list(itertools.islice(groups, groups_per_copy))
         if not method.budgeted:
@@ -61,15 +69,14 @@ def simulate(observed: Observed, method: Method, recipe: Recipe, random: np.rand
         if hidden:
             edited = np.unique(np.concatenate([group for group, _ in hidden]))
             edits = _together([edits for _, edits in hidden], recipe.changes_rows)
-            found.append(_examples(graph, edits, edited, UNEDITED_WANTED // n_copies, random))
-    return Examples(*map(np.concatenate, zip(*found, strict=True))) if found else None
+            trials.append(_trial(graph, edits, edited, UNEDITED_WANTED // n_copies, random))
+    return trials
 
 
 def _stand_in_groups(observed: Observed, size: int, count: int, random: np.random.Generator) -> list[Nodes]:
     """Up to ``count`` of the release's communities, nearest in size first; or parts of larger ones."""
-    communities = [
-        nodes for labels in _partitions(observed, random) for nodes in _clusters(labels) if len(nodes) >= min(size, 3)
-    ]
+    clusters = itertools.chain.from_iterable(map(nodes_by_label, _partitions(observed, random)))
+    communities = [nodes for nodes in clusters if len(nodes) >= min(size, 3)]
     communities.sort(key=lambda nodes: abs(math.log(len(nodes) / size)))
     used = np.zeros(observed.graph.n_nodes, bool)
     groups: list[Nodes] = []
@@ -93,10 +100,6 @@ def _partitions(observed: Observed, random: np.random.Generator) -> Iterator[NDA
     if not observed.is_large:
         for resolution in (0.5, 2):
             yield leiden(observed.network, int(random.integers(2**31)), resolution)
-
-
-def _clusters(labels: NDArray) -> list[Nodes]:
-    return np.split(labels.argsort(kind="stable"), np.bincount(labels).cumsum()[:-1])
 
 
 def _takes_decoys(method: Method) -> bool:
@@ -142,10 +145,10 @@ def _together(several: list[Edits], with_rows: bool) -> Edits:
     return Edits(pairs, adds, nodes, rows, np.zeros_like(nodes))
 
 
-def _examples(graph: Graph, edits: Edits, edited: Nodes, n_unedited: int, random: np.random.Generator) -> Examples:
+def _trial(graph: Graph, edits: Edits, edited: Nodes, n_unedited: int, random: np.random.Generator) -> Trial:
     """The edited nodes; as many of their old and new neighbours, who are the hardest to tell from them; and others."""
     neighbours = random.permutation(np.setdiff1d(edits.pairs, edited))[: len(edited)]
     others = random.choice(graph.n_nodes, min(n_unedited, graph.n_nodes), replace=False)
     nodes = np.unique(np.concatenate([edited, neighbours, others]))
     copy = Observed(graph.apply(edits), int(random.integers(2**31)))
-    return Examples(nodes, copy.statistics()[nodes], np.isin(nodes, edited))
+    return Trial(Evidence(copy), nodes, np.isin(nodes, edited))

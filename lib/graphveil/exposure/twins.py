@@ -1,45 +1,119 @@
-"""Statistics of a node against the one most like it, since a node that was made by imitation has a near-twin."""
+"""The nodes most like each node, since one that was made by imitation has a near-twin."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
+from sklearn.preprocessing import normalize
 
+from graphveil.detection.features import has_features, prepared
+from graphveil.exposure.edge_table import EdgeTable
+from graphveil.exposure.findings import Nodes
+from graphveil.exposure.observed import Observed
+from graphveil.exposure.statistics import community_means, paired_distances
 from graphveil.exposure.traces import nearest_rows
+from graphveil.graph import Graph
+from graphveil.measures.wedges import Wedges, wedges
 
-MAX_COMMUNITIES = 64  # In a graph with more, several share a column of the profile.
+MAX_COMMUNITIES = 64  # In a graph with more, several share a column of a profile.
+BAND_FACTOR = 1.6  # Degrees that agree to about this factor share a column.
 NEAREST = 6
+COMPARED = (
+    "degree",
+    "mean neighbour's degree",
+    "clustering",
+    "square clustering",
+    "ties in no triangle",
+    "mean strength",
+    "mean squares",
+    "share inside",
+    "communities for each outward tie",
+    "strength inside",
+    "strength outside",
+    "neighbour's degree inside",
+    "neighbour's degree outside",
+    "distance to community",
+    "distance to neighbours",
+)
 
 
-def twin_statistics(
-    adjacency: sparse.csr_array, communities: NDArray, similar: list[NDArray], own: NDArray, rows: NDArray | None
-) -> NDArray[np.float32]:
-    """How near a node's twins are, and how it differs from each in the statistics ``own``.
+class Twin(NamedTuple):
+    """Each node's nearest in one sense, and (n, some) how near that and the runners-up are."""
 
-    Some twins are given in ``similar``. One has the nearest *profile*: the ties to each community, weighted by the
-    neighbours' log degrees. If there are ``rows``, one has the nearest row.
-    """
-    n = len(communities)
-    log_degrees = np.log1p(np.diff(adjacency.indptr)).astype(np.float32)
-    by_community = sparse.csr_array((log_degrees, (np.arange(n), communities % MAX_COMMUNITIES)))
-    spaces = [np.sqrt((adjacency @ by_community).toarray())]
-    if rows is not None:
-        spaces.append(rows)
+    node: Nodes
+    nearness: NDArray
 
-    degree_band = (log_degrees / np.log(2)).astype(int)
-    by_degree = sparse.csr_array((np.ones(n, np.float32), (np.arange(n), degree_band)))
-    degree_profile = np.sqrt((adjacency @ by_degree).toarray())
 
-    columns = []
-    twins = list(similar)
-    for points in spaces:
+def profiles_of(observed: Observed) -> dict[str, NDArray[np.float32]]:
+    """Spaces with a point for each node: where its ties go, and its row if it has one."""
+    edges = observed.edges
+    inside = edges.inside(observed.communities)
+    community = observed.communities % MAX_COMMUNITIES
+    log_degrees = np.log1p(edges.degrees)
+    band = (log_degrees / np.log(BAND_FACTOR)).astype(int)
+    by_degree = [_profile(edges, band, inside), _profile(edges, band, ~inside)]
+    profiles = {
+        "mix": _profile(edges, community, log_degrees[edges.neighbour]),
+        "role": np.hstack([_profile(edges, community, np.ones_like(inside)), *by_degree]),
+    }
+    if has_features(observed.graph):
+        rows = profiles["row"] = prepared(observed.graph)
+        profiles["residual"] = normalize(rows - community_means(rows, observed.communities))
+    return profiles
+
+
+def twins_of(observed: Observed, profiles: dict[str, NDArray[np.float32]]) -> list[Twin]:
+    """The most similar neighbour; the most similar other node, by all ties and by outward ones; and by each profile."""
+    graph, communities = observed.graph, observed.communities
+    is_outward = np.not_equal(*communities[graph.edges.T])
+    outward = Graph(graph.edges[is_outward], n_nodes=graph.n_nodes)
+    twins = [_closest_neighbour(observed.edges), _stranger(observed.edges.wedges), _stranger(wedges(outward))]
+    for points in profiles.values():
         distances, nodes = nearest_rows(points, communities, NEAREST)
-        nearest = distances[:, 0]
-        columns += [nearest, distances[:, :2].max(axis=1) - nearest, nearest / np.maximum(distances[:, -1], 1e-9)]
-        twins.append(nodes[:, 0])
+        twins.append(Twin(nodes[:, 0], distances))
+    return twins
 
-    for twin in twins:
-        columns += [twin[twin] == np.arange(n), adjacency[np.arange(n), twin], *(own - own[twin]).T]
-        columns += [np.linalg.norm(points - points[twin], axis=1) for points in (*spaces, degree_profile)]
-        if rows is not None:  # Copied cells are close even where the whole rows are not.
-            columns.append(np.quantile(np.abs(rows - rows[twin]), 0.25, axis=1))
-    return np.stack(columns, axis=1, dtype=np.float32)
+
+def against_twin(observed: Observed, twin: Twin, profiles: dict[str, NDArray[np.float32]]) -> Iterator[NDArray]:
+    """Statistics of how near each node's twin is, and how the two differ."""
+    edges, own = observed.edges, observed.statistics
+    nodes = np.arange(len(twin.node))
+    nearest = twin.nearness[:, 0]
+    yield nearest
+    yield nearest - edges.walk @ nearest
+    yield nearest - community_means(nearest, observed.communities)
+    yield np.ptp(twin.nearness[:, :2], axis=1)
+    yield np.ptp(twin.nearness, axis=1) / np.maximum(twin.nearness.max(axis=1), 1e-9)
+
+    yield twin.node[twin.node] == nodes
+    yield edges.total(edges.neighbour == twin.node[edges.node])  # Whether the two are linked.
+    yield np.bincount(twin.node, minlength=len(nodes))
+    yield np.abs(own["degree"] - own["degree"][twin.node])
+    yield from (own[name] - own[name][twin.node] for name in COMPARED if name in own)
+    yield from (paired_distances(points, nodes, twin.node) for points in profiles.values())
+    if "row" in profiles:  # Copied cells are close even where the whole rows are not.
+        gaps = np.sort(np.abs(profiles["row"] - profiles["row"][twin.node]), axis=1)
+        yield gaps[:, gaps.shape[1] // 4]
+
+
+def _profile(edges: EdgeTable, labels: NDArray, weights: NDArray) -> NDArray[np.float32]:
+    """The root of each node's ties to each label, since the roots of small and large counts are equally noisy."""
+    entries = (weights.astype(np.float32), (edges.node, labels[edges.neighbour]))
+    return np.sqrt(sparse.coo_array(entries, shape=(len(labels), labels.max() + 1)).toarray())
+
+
+def _closest_neighbour(edges: EdgeTable) -> Twin:
+    strongest = edges.highest(edges.strength)
+    is_closest = edges.strength == strongest[edges.node]
+    closest = np.arange(len(strongest))
+    closest[edges.node[is_closest]] = edges.neighbour[is_closest]
+    return Twin(closest, np.column_stack([strongest, edges.mean(edges.strength)]))
+
+
+def _stranger(found: Wedges) -> Twin:
+    """A node that has none is its own."""
+    nodes = np.arange(len(found.similarity))
+    most_similar = found.strangers[nodes, found.similarity.argmax(axis=1)]
+    return Twin(np.where(found.similarity.any(axis=1), most_similar, nodes), -np.sort(-found.similarity, axis=1))

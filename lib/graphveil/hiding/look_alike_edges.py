@@ -4,19 +4,17 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.spatial.distance import cdist
 
-from graphveil.detection.classical import leiden
 from graphveil.graph import Graph
+from graphveil.hiding.stand_ins import Candidates, Nodes, Wanted, stand_ins
+from graphveil.measures.wedges import wedges
 
-Nodes = NDArray[np.int64]
-# Two nodes can stand in for each other when these counts agree to within about this factor.
-DEGREE_FACTOR = 2.0
-COMMON_NEIGHBOUR_FACTOR = 1.5
-STRANGERS = 8  # Stand-ins drawn for each neighbour, besides the nodes within two steps.
+# How far each number of a stand-in's role may stray. The last is a share of the surpluses' spread over the graph.
+TOLERANCE = (0.25, 0.2, 0.1, 0.3)
+DEGREE_BLUR = 0.15  # How far a look-alike's log degree strays from its model's. An equal degree would pair the two.
+RESIDENTS = 96  # Nodes of its community that are compared with a model, besides those within two steps.
 PEERS = 48  # The most nodes that count as like the model.
-# Each option keeps this share of the model's ties to other communities where they are, and borrows the rest.
-KEPT_SHARES = np.linspace(0, 1, 16)[:, None] ** 2
+RIVALS = 4  # A look-alike shares no more neighbours with its model than one of so many most similar nodes does.
 
 
 class Imitation(NamedTuple):
@@ -24,114 +22,104 @@ class Imitation(NamedTuple):
     peers: Nodes  # The model, and then the nodes of its community that are most like it.
 
 
-class Roles:
-    """Which nodes can stand in for a model's neighbour.
+class Imitator:
+    """Draws neighbours that give a new node about its model's degree, clustering and mixing, without making it a twin.
 
-    They are those of the neighbour's *class* (its Leiden community, its side and about its degree) that have about as
-    many neighbours in common with the model. So a look-alike has its model's degree and clustering, without being its
-    twin. The mix of other communities that a node has ties to is a fingerprint, so that is crossed with its peers'.
+    A tie changes the neighbour too. So roles are compared as they would be afterwards, and a node that has lost ties
+    of some kind is the likelier to be given one. :mod:`~graphveil.hiding.stand_ins` says what a role is.
     """
 
-    def __init__(self, graph: Graph, sides: NDArray, random: np.random.Generator) -> None:
-        self.adjacency = graph.to_scipy()
+    def __init__(self, graph: Graph, community: NDArray, sides: NDArray, random: np.random.Generator) -> None:
+        self.wedges = wedges(graph)
         self.degrees = graph.degrees
         self.random = random
         self.two_mode = bool(np.ptp(sides))
-        self.community = leiden(graph.to_igraph(), int(random.integers(2**31)))
-        self.homes = Partition(self.community * (sides.max() + 1) + sides)
-        degree_band = self._band(graph.degrees, DEGREE_FACTOR)
-        self.classes = Partition(self.homes.labels * (degree_band.max() + 1) + degree_band)
+
+        node, neighbour = self.wedges.ends
+        outward = np.bincount(node, community[node] != community[neighbour], graph.n_nodes)
+        self.mixing = outward.sum() / max(len(node), 1)
+        surplus = outward - self.mixing * graph.degrees
+        self.tolerance = np.array(TOLERANCE)
+        self.tolerance[-1] *= (surplus / np.sqrt(graph.degrees + 1)).std() or 1
+
+        by_community = community.argsort(kind="stable")
+        stubs = by_community.repeat(graph.degrees[by_community] + 1)
+        self.graph = Candidates(
+            starts=self.wedges.adjacency.indptr.astype(np.int64),
+            neighbours=neighbour.astype(np.int64),
+            community=community.astype(np.int64),
+            side=sides.astype(np.int64),
+            stubs=stubs,
+            stub_starts=np.append(0, np.bincount(community[stubs]).cumsum()),
+            degrees=graph.degrees.astype(float),
+            surplus=surplus,
+        )
 
     def imitate(self, model: int) -> Imitation:
+        graph = self.graph
         own = self._neighbours([model])
-        two_steps = np.sort(self._neighbours(own))
-        strangers = self.classes.draw(np.repeat(own, STRANGERS), self.random)
-        residents = self.homes.draw(np.repeat(model, 2 * PEERS), self.random)
-        candidates = self.random.permutation(
-            np.setdiff1d(np.concatenate([two_steps, own, strangers, residents]), model)
-        )
-        common = _occurrences(candidates, two_steps)
-        is_neighbour = np.isin(candidates, own)
+        similar = self._most_similar(model)
+        is_peer = (graph.community[similar] == graph.community[model]) & (graph.side[similar] == graph.side[model])
+        peers = np.append(model, similar[is_peer])[:PEERS]
 
-        # The candidates are in random order, so each neighbour is replaced by a random other node of its role.
-        band = self._band(common, COMMON_NEIGHBOUR_FACTOR)
-        roles = Partition(self.classes.labels[candidates] * (band.max(initial=0) + 1) + band)
-        neighbours = candidates[roles.following(np.flatnonzero(is_neighbour))]
-
-        similarity = (common + is_neighbour) / np.sqrt(self.degrees[candidates] + 1)
-        closest = np.argsort(-similarity, kind="stable")
-        at_home = closest[self.homes.labels[candidates[closest]] == self.homes.labels[model]]
-        peers = np.append(model, candidates[at_home[: PEERS - 1]])
-
-        outward = self.community[neighbours] != self.community[model]
-        neighbours[outward] = self._crossed(neighbours[outward], peers, two_steps)
+        rival = self.random.permutation(similar[:RIVALS])[:1]
+        shared = np.intersect1d(own, self._neighbours(rival))
+        wanted = self._wanted(model, self._degree_like(peers), shared)
+        neighbours = np.unique(stand_ins(graph, model, wanted, self.random.integers(2**31)))
         # It is linked to its model if the model is to the node most like it.
-        if is_neighbour[closest[:1]].any() and not self.two_mode:
+        if np.isin(similar[:1], own).any() and not self.two_mode:
             neighbours = np.append(neighbours, model)
-        return Imitation(np.unique(neighbours), peers)
 
-    def _crossed(self, ties: Nodes, peers: Nodes, two_steps: Nodes) -> Nodes:
-        """Ties to other communities, some moved to where the peers have theirs."""
-        theirs = self._neighbours(peers[1:])
-        owner = np.repeat(np.arange(len(peers) - 1), self.degrees[peers[1:]])
-        outward = self.community[theirs] != self.community[peers[0]]
-        theirs = theirs[outward]
-        if not len(ties) or not len(theirs):
-            return ties
+        graph.degrees[neighbours] += 1
+        graph.surplus[neighbours] += self._outward(model, neighbours) - self.mixing
+        return Imitation(neighbours, peers)
 
-        # The closest peers' ties come first. Some options borrow from those alone, and most from nearly all.
-        shape = (len(KEPT_SHARES), len(ties))
-        circle = np.ceil(len(theirs) * self.random.random(KEPT_SHARES.shape) ** 0.5).astype(int)
-        borrowed = theirs[self.random.integers(np.maximum(circle, 1), size=shape)]
-        is_kept = self.random.random(shape) < KEPT_SHARES
-        options = np.where(is_kept, ties, borrowed)
+    def _most_similar(self, model: int) -> Nodes:
+        """The nodes within two steps, by falling share of common neighbours; then some others of the community."""
+        own = self._neighbours([model])
+        near, paths = np.unique(np.append(self._neighbours(own), own), return_counts=True)
+        similarity = paths / np.sqrt(self.degrees[near] + 1)
+        order = np.lexsort((self.random.random(len(near)), -similarity))
 
-        # Keep the option whose mix of communities is as far from any real one as the model's is.
-        owners = [owner[outward], np.full(len(ties), len(peers) - 1), len(peers) + np.arange(shape[0]).repeat(shape[1])]
-        _, column = np.unique(self.community[np.concatenate([theirs, ties, options.ravel()])], return_inverse=True)
-        counts = np.zeros((len(peers) + len(options), column.max() + 1))
-        np.add.at(counts, (np.concatenate(owners), column), 1)
-        real, made = np.split(np.sqrt(counts), [len(peers)])
-        best = np.abs(cdist(made, real).min(axis=1) - cdist(real[-1:], real[:-1]).min()).argmin()
-        return np.where(is_kept[best], ties, self._stand_ins(borrowed[best], ties, two_steps))
+        home = self.graph.community[model]
+        first, last = self.graph.stub_starts[home : home + 2]
+        residents = self.graph.stubs[self.random.integers(first, last, RESIDENTS)]
+        similar = np.append(near[order], self.random.permutation(np.setdiff1d(residents, near)))
+        return similar[similar != model]
 
-    def _stand_ins(self, borrowed: Nodes, replaced: Nodes, two_steps: Nodes) -> Nodes:
-        """Nodes of the borrowed ones' classes, with as many neighbours in common with the model as the replaced."""
-        classmates = self.classes.draw(np.repeat(borrowed, STRANGERS), self.random).reshape(-1, STRANGERS)
-        options = np.column_stack([classmates, borrowed])
-        gap = np.abs(_occurrences(options, two_steps) - _occurrences(replaced, two_steps)[:, None])
-        return options[np.arange(len(options)), gap.argmin(axis=1)]
+    def _degree_like(self, peers: Nodes) -> int:
+        """A peer's degree that is near the model's. Any other might lie outside the range of real ones."""
+        degrees = self.degrees[peers]
+        aim = np.log1p(degrees[0]) + DEGREE_BLUR * self.random.normal()
+        return degrees[np.abs(np.log1p(degrees) - aim).argmin()]
+
+    def _wanted(self, model: int, degree: int, shared: Nodes) -> Wanted:
+        """The roles of the model's neighbours, of which some are skipped or repeated to make up ``degree``."""
+        graph = self.graph
+        entries = self.random.permutation(np.arange(graph.starts[model], graph.starts[model + 1]))
+        entries = entries[self._outward(model, graph.neighbours[entries]).argsort(kind="stable")]
+        stretch = max(degree - 1, 1) / max(len(entries) - 1, 1)  # Triangles and cycles grow with the other ties.
+        if len(entries):  # Picks at even steps keep the share of outward ties.
+            places = (np.arange(degree) + self.random.random()) / max(degree, 1)
+            entries = entries[(places * len(entries)).astype(int)]
+
+        neighbours = graph.neighbours[entries]
+        roles = np.column_stack(
+            [
+                np.log(graph.degrees[neighbours]),
+                np.sqrt(stretch * self.wedges.common[entries]),
+                np.log((stretch * self.wedges.squares[entries] + 1) / self.degrees[neighbours]),
+                graph.surplus[neighbours] / np.sqrt(graph.degrees[neighbours]),
+            ]
+        )
+        roles += self.tolerance * self.random.normal(size=roles.shape)  # Or stand-ins would drift towards the mean.
+        outward = self._outward(model, neighbours)
+        allowance = np.bincount(self._outward(model, shared), minlength=2)
+        return Wanted(neighbours, outward, outward - self.mixing, roles, self.tolerance, allowance)
+
+    def _outward(self, model: int, nodes: Nodes) -> NDArray[np.int64]:
+        return (self.graph.community[nodes] != self.graph.community[model]).astype(np.int64)
 
     def _neighbours(self, nodes: Nodes | list[int]) -> Nodes:
-        starts, indices = self.adjacency.indptr, self.adjacency.indices
-        return np.concatenate([indices[:0], *(indices[starts[node] : starts[node + 1]] for node in nodes)], dtype=int)
-
-    def _band(self, counts: NDArray, factor: float) -> NDArray[np.int64]:
-        """Bands of equal width on a log scale, shifted at random. Zero has a band of its own."""
-        bands = 1 + np.log(np.maximum(counts, 1)) / np.log(factor) + self.random.random()
-        return np.where(counts > 0, bands, 0).astype(np.int64)
-
-
-def _occurrences(nodes: Nodes, among: Nodes) -> NDArray[np.int64]:
-    """How often each node stands in a sorted list."""
-    return among.searchsorted(nodes, side="right") - among.searchsorted(nodes)
-
-
-class Partition:
-    """Nodes by label, to draw from."""
-
-    def __init__(self, labels: NDArray) -> None:
-        _, self.labels, self.sizes = np.unique(labels, return_inverse=True, return_counts=True)
-        self.order = self.labels.argsort(kind="stable")
-        self.starts = self.sizes.cumsum() - self.sizes
-
-    def draw(self, nodes: NDArray, random: np.random.Generator) -> NDArray[np.int64]:
-        """For each node, a random one with the same label."""
-        labels = self.labels[nodes]
-        return self.order[self.starts[labels] + random.integers(self.sizes[labels])]
-
-    def following(self, nodes: NDArray) -> NDArray[np.int64]:
-        """For each node, the next one with the same label, and for the last the first."""
-        labels = self.labels[nodes]
-        rank = self.order.argsort()[nodes] - self.starts[labels]
-        return self.order[self.starts[labels] + (rank + 1) % self.sizes[labels]]
+        starts, neighbours = self.graph.starts, self.graph.neighbours
+        return np.concatenate([neighbours[:0], *(neighbours[starts[node] : starts[node + 1]] for node in nodes)])

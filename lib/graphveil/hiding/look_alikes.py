@@ -1,15 +1,20 @@
 """New nodes that look like a graph's own: each imitates a random node, its *model*."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
+from graphveil.detection.classical import leiden
 from graphveil.graph import Graph
 from graphveil.hiding.decoys import Seed
-from graphveil.hiding.look_alike_edges import Roles
+from graphveil.hiding.look_alike_edges import Imitator
 from graphveil.hiding.look_alike_rows import RowCrosser
+from graphveil.hiding.stand_ins import Nodes
+
+# Look-alikes come in waves of this share of the graph, and can link to those of earlier waves as to any other node.
+WAVE_SHARE = 0.01
 
 
 class LookAlikes(NamedTuple):
@@ -41,25 +46,36 @@ def look_alikes(graph: Graph, redrawn: NDArray[np.int64], seed: Seed, sides: NDA
 def grow(graph: Graph, sides: NDArray, new_sides: NDArray, random: np.random.Generator) -> LookAlikes:
     """The graph with a new node for each entry of ``new_sides``."""
     models = _models(graph, sides, new_sides, random)
-    roles = Roles(graph, sides, random)
-    drawn = [roles.imitate(model) for model in models]
-    n_new = len(models)
+    # They come in random order, so that a node's wave says nothing of its number.
+    order = random.permutation(len(models))
+    edges, peers = _linked(graph, sides, models[order], random)
+    number = np.concatenate([np.arange(graph.n_nodes), graph.n_nodes + order])
 
-    new_node = np.repeat(np.arange(n_new), [len(each.neighbours) for each in drawn])
-    old_node = np.concatenate([each.neighbours for each in drawn])
-    to_old = sparse.csr_array((np.ones(len(old_node)), (new_node, old_node)), shape=(n_new, graph.n_nodes))
-    # Two new nodes are linked where the first is linked to the second's model.
-    among_new = sparse.triu(to_old[:, models], 1).tocoo()
-    edges = [
-        graph.edges,
-        np.column_stack([graph.n_nodes + new_node, old_node]),
-        graph.n_nodes + np.column_stack(among_new.coords).astype(np.int64),
-    ]
     features = None
     if graph.features is not None:
         crosser = RowCrosser(graph, random)
-        features = np.vstack([graph.features, *(crosser.row(each.peers) for each in drawn)])
-    return LookAlikes(Graph(np.concatenate(edges), features, n_nodes=graph.n_nodes + n_new), models)
+        features = np.vstack([graph.features, *(crosser.row(peers[turn]) for turn in order.argsort())])
+    return LookAlikes(Graph(number[edges], features, n_nodes=len(number)), models)
+
+
+def _linked(graph: Graph, sides: NDArray, models: Nodes, random: np.random.Generator) -> tuple[NDArray, list[Nodes]]:
+    """All edges once there is a new node for each model; and each model's peers among the old nodes."""
+    community = leiden(graph.to_igraph(), int(random.integers(2**31)))
+    grown = graph.with_features(None)
+    peers = []
+    wave_size = math.ceil(WAVE_SHARE * graph.n_nodes)
+    for start in range(0, len(models), wave_size):
+        wave = models[start : start + wave_size]
+        imitator = Imitator(grown, community, sides, random)
+        drawn = [imitator.imitate(model) for model in wave]
+        peers += [each.peers[each.peers < graph.n_nodes] for each in drawn]
+
+        new_node = grown.n_nodes + np.repeat(np.arange(len(wave)), [len(each.neighbours) for each in drawn])
+        new_edges = np.column_stack([new_node, np.concatenate([each.neighbours for each in drawn])])
+        grown = Graph(np.concatenate([grown.edges, new_edges]), n_nodes=grown.n_nodes + len(wave))
+        community = np.append(community, community[wave])
+        sides = np.append(sides, sides[wave])
+    return grown.edges, peers
 
 
 def _models(graph: Graph, sides: NDArray, new_sides: NDArray, random: np.random.Generator) -> NDArray[np.int64]:

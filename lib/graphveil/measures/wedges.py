@@ -18,17 +18,17 @@ class Wedges(NamedTuple):
     """The *similarity* of two nodes is their common neighbours over the geometric mean of their degrees (Salton).
 
     Attributes:
-        adjacency: the graph's; ``common`` has an entry for each of its entries.
+        adjacency: the graph's; ``common`` and ``squares`` have an entry for each of its entries.
         common: the common neighbours of an edge's ends.
+        squares: the cycles of four nodes through an edge, which are the paths of three steps between its ends.
         reach: how many nodes are two steps away.
-        squares: the cycles of four nodes through a node.
         strangers, similarity: (n, 3) the most similar nodes that are not neighbours, and their similarity, or 0.
     """
 
     adjacency: sparse.csr_array
     common: NDArray[np.int32]
+    squares: NDArray[np.float32]
     reach: NDArray[np.int64]
-    squares: NDArray[np.float64]
     strangers: NDArray[np.int32]
     similarity: NDArray[np.float32]
 
@@ -61,8 +61,8 @@ def wedges(graph: Graph) -> Wedges:
 def _count(starts: NDArray, neighbours: NDArray, degrees: NDArray) -> tuple[NDArray, ...]:
     n = len(degrees)
     common = np.zeros(len(neighbours), np.int32)
+    squares = np.zeros(len(neighbours), np.float32)
     reach = np.zeros(n, np.int64)
-    squares = np.zeros(n)
     strangers = np.zeros((n, PREDICTED), np.int32)
     similarity = np.zeros((n, PREDICTED), np.float32)
     paths = np.zeros(n, np.int32)  # From the current node to each other one.
@@ -78,12 +78,17 @@ def _count(starts: NDArray, neighbours: NDArray, degrees: NDArray) -> tuple[NDAr
                 if paths[end] == 0:
                     reached[reach[node]] = end
                     reach[node] += 1
-                squares[node] += paths[end]  # This path and each earlier one make a cycle.
                 paths[end] += 1
 
         for entry in range(starts[node], starts[node + 1]):
-            common[entry] = paths[neighbours[entry]]
-            paths[neighbours[entry]] = 0
+            middle = neighbours[entry]
+            common[entry] = paths[middle]
+            if degrees[middle] <= HUB_DEGREE:
+                arriving = np.int64(0)
+                for end in neighbours[starts[middle] : starts[middle + 1]]:
+                    arriving += paths[end]
+                squares[entry] = arriving - (degrees[middle] - 1)  # Not the paths that run along this edge.
+        paths[neighbours[starts[node] : starts[node + 1]]] = 0
 
         weakest = 0
         for end in reached[: reach[node]]:
@@ -93,4 +98,4 @@ def _count(starts: NDArray, neighbours: NDArray, degrees: NDArray) -> tuple[NDAr
                 strangers[node, weakest] = end
                 similarity[node, weakest] = score
                 weakest = similarity[node].argmin()
-    return common, reach, squares, strangers, similarity
+    return common, squares, reach, strangers, similarity

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from graphveil.exposure.audit import Audit, audit
-from graphveil.exposure.statistics import LARGE_FROM
+from graphveil.exposure.observed import LARGE_FROM
 from graphveil.io.network import Network
 from graphveil.release.budget import edit_within_budget
 from graphveil.release.columns import Columns, Key

@@ -1,6 +1,7 @@
 """The Triton backend. The fits share one clean graph, and each adds a sparse correction for its own edits."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -18,7 +19,6 @@ from graphveil.graph import Graph
 
 HALF = torch.bfloat16
 _SPARSE_TILE, _ADAM_BLOCK = 32, 1024
-_MAX_STAGES = 3  # The tiles that a kernel fetches ahead. The arithmetic is the same with fewer.
 _DENSE_ABOVE, _DENSE_MAX_NODES = 0.01, 8192  # Tensor cores beat a sparse product from about this density.
 
 
@@ -50,7 +50,6 @@ class CudaBackend:
 
     def __init__(self, graph: Graph, edits: Sequence[Edits]) -> None:
         self.graph, self.edits = graph, edits
-        self.stages = dict.fromkeys((kernels.assign, kernels.assign_back), _MAX_STAGES)
         n, fits = graph.n_nodes, len(edits)
         pairs = self._send(np.concatenate([each.pairs for each in edits])) * fits
         pairs += self._owners([len(each) for each in edits])[:, None]
@@ -108,7 +107,7 @@ class CudaBackend:
         soft = head.new_empty(n, fits, width, dtype=HALF)
         gram, volume = head.new_empty(spans, fits, width, width), head.new_empty(spans, fits, width)
         tensors = (inputs, layer, head, keys, self.degrees, soft, gram, volume)
-        self._launch(kernels.assign, (fits, spans), *tensors, n, k, **_options(inputs, head, light_up_to=32))
+        _launch(kernels.assign[fits, spans], *tensors, n, k, **_options(inputs, head, light_up_to=32))
         return Assignment(soft.transpose(0, 1), _total(gram), _total(volume))
 
     def assign_back(
@@ -126,7 +125,7 @@ class CudaBackend:
         for_layer = None if layer is None else layer.new_empty(spans, *layer.shape)
         for_head = head.new_empty(spans, *head.shape)
         tensors = (inputs, layer, head, keys, self.degrees, soft, *gradient, for_layer, for_head)
-        self._launch(kernels.assign_back, (fits, spans), *tensors, n, **_options(inputs, head, light_up_to=16))
+        _launch(kernels.assign_back[fits, spans], *tensors, n, **_options(inputs, head, light_up_to=16))
         return inputs if for_layer is None else _total(for_layer), _total(for_head)
 
     def adam(self, state: Tensor, step: int, rate: float, decay: float) -> None:
@@ -137,26 +136,24 @@ class CudaBackend:
     def _features(self) -> Tensor:
         return self.features()
 
-    def _launch(self, kernel: Any, grid: tuple[int, int], *arguments: Any, **options: Any) -> None:
-        """Launch with as many stages as the card's shared memory holds.
-
-        Triton refuses a kernel that is too large before it runs any of it, but loads a launcher from disk each time.
-        So a refused depth is not tried again.
-        """
-        try:
-            kernel[grid](*arguments, **options, STAGES=self.stages[kernel])
-        except OutOfResources:
-            if self.stages[kernel] == 1:
-                raise
-            self.stages[kernel] -= 1
-            self._launch(kernel, grid, *arguments, **options)
-
     def _send(self, array: np.ndarray) -> Tensor:
         return torch.tensor(array, device=self.device)
 
     def _owners(self, counts: list[int]) -> Tensor:
         """The fit behind each of the entries, when they are listed fit by fit."""
         return torch.repeat_interleave(self._send(np.array(counts)), output_size=sum(counts))
+
+
+def _launch(kernel: Callable[..., Any], *arguments: Any, **options: Any) -> None:
+    """Launch with as many tiles fetched ahead, up to three, as the card's shared memory holds.
+
+    Triton refuses a kernel that is too large before it runs any of it. The arithmetic is the same at any depth.
+    """
+    for stages in (3, 2):
+        with suppress(OutOfResources):
+            kernel(*arguments, **options, STAGES=stages)
+            return
+    kernel(*arguments, **options, STAGES=1)
 
 
 def _options(inputs: Tensor, head: Tensor, light_up_to: int) -> dict[str, Any]:

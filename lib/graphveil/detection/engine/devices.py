@@ -53,12 +53,9 @@ def torch_device(backend: str) -> str:
 
 
 def free_memory(backend: str) -> int:
-    if torch_device(backend) != "cuda":
-        return psutil.virtual_memory().available  # Apple's GPU shares it.
-    try:
+    if torch_device(backend) == "cuda":
         return torch.cuda.mem_get_info()[0]
-    except RuntimeError:  # A card that is taken, or has had a fault, refuses every call. Its launch will say why.
-        return 0
+    return psutil.virtual_memory().available  # Apple's GPU shares it.
 
 
 def retire(backend: str, model: GnnSettings, reason: str, successor: str) -> None:

@@ -1,0 +1,69 @@
+"""All that the adversary who knows the method reads off one graph."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from scipy.special import expit
+
+from graphveil.exposure.observed import Observed
+from graphveil.exposure.statistics import community_means, standardised
+from graphveil.exposure.twins import against_twin, profiles_of, twins_of
+
+Columns = list[NDArray[np.floating]]  # Each holds a score for every node.
+
+
+class Evidence:
+    """``columns`` has each node's statistics: as they are, and against its neighbours, its community and its twins."""
+
+    def __init__(self, observed: Observed) -> None:
+        profiles = profiles_of(observed)
+        twins = twins_of(observed, profiles)
+        self.columns: Columns = list(observed.statistics.values())
+        self.columns += map(standardised, _against_surroundings(observed))
+        for twin in twins:
+            self.columns += map(standardised, against_twin(observed, twin, profiles))
+
+        edges = observed.edges
+        inside = edges.inside(observed.communities)
+        self.walk = edges.walk
+        self.twins = [twin.node for twin in twins]
+        self.partitions = [observed.communities, observed.fine_communities]
+        self.kinds_of_tie = [_kept(edges.walk, kind) for kind in (inside, ~inside, edges.wedges.common == 0)]
+
+    def company(self, log_odds: NDArray) -> Columns:
+        """How suspect the nodes around each node are. Members stay linked, and an imitation has an innocent twin."""
+        return list(map(standardised, self._company(log_odds)))
+
+    def _company(self, log_odds: NDArray) -> Iterator[NDArray]:
+        suspicion = expit(log_odds)
+        around = self.walk @ suspicion
+        yield around
+        yield self.walk @ around
+        yield self.walk @ (suspicion * around)
+        yield np.sqrt(self.walk @ suspicion**2)
+        yield around * np.diff(self.walk.indptr)
+        for ties in self.kinds_of_tie:
+            total = ties @ suspicion
+            yield total
+            yield total / np.maximum(np.diff(ties.indptr), 1)
+        for labels in self.partitions:
+            yield (np.bincount(labels, suspicion)[labels] - suspicion) / np.bincount(labels)[labels]
+        for twin in self.twins:
+            yield log_odds[twin]
+
+
+def _against_surroundings(observed: Observed) -> Iterator[NDArray]:
+    for column in observed.statistics.values():
+        values = column.astype(np.float32)
+        yield values - observed.edges.walk @ values
+        deviation = values - community_means(values, observed.communities)
+        yield deviation / np.sqrt(community_means(deviation**2, observed.communities) + 1e-4)
+
+
+def _kept(matrix: sparse.csr_array, is_kept: NDArray[np.bool_]) -> sparse.csr_array:
+    """A matrix of ones at some of another's entries."""
+    kept = sparse.csr_array((is_kept.astype(np.float32), matrix.indices, matrix.indptr), matrix.shape, copy=True)
+    kept.eliminate_zeros()
+    return kept
