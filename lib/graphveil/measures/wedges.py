@@ -84,9 +84,9 @@ def _count(starts: NDArray, neighbours: NDArray, degrees: NDArray) -> tuple[NDAr
             middle = neighbours[entry]
             common[entry] = paths[middle]
             if degrees[middle] <= HUB_DEGREE:
-                arriving = np.int64(0)
+                arriving = 0
                 for end in neighbours[starts[middle] : starts[middle + 1]]:
-                    arriving += paths[end]
+                    arriving += int(paths[end])
                 squares[entry] = arriving - (degrees[middle] - 1)  # Not the paths that run along this edge.
         paths[neighbours[starts[node] : starts[node + 1]]] = 0
 
