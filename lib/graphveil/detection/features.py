@@ -19,6 +19,11 @@ def has_features(graph: Graph) -> bool:
     return graph.features is not None and bool(np.ptp(graph.features, axis=0).any())
 
 
+def is_sparse(features: NDArray) -> bool:
+    """Whether they are wide and mostly zero, as word counts are."""
+    return features.shape[1] > DIMENSIONS and np.count_nonzero(features) < _SPARSE_BELOW * features.size
+
+
 def prepared(graph: Graph) -> NDArray[np.float32]:
     """The graph's features, reduced; or if it has none, its nodes' positions. Kept for as long as the graph is."""
     if graph not in _PREPARED:
@@ -37,8 +42,7 @@ def reduce(features: NDArray) -> NDArray[np.float32]:
     from sklearn.preprocessing import normalize
     from sklearn.utils.extmath import randomized_svd
 
-    is_sparse = np.count_nonzero(features) < _SPARSE_BELOW * features.size
-    scaled = normalize(sparse.csr_array(features)) if is_sparse else _equal_spread(features)
+    scaled = normalize(sparse.csr_array(features)) if is_sparse(features) else _equal_spread(features)
     left, values, _ = randomized_svd(scaled, DIMENSIONS, random_state=0)
     return _standard(left * values)
 

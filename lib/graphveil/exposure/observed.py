@@ -6,11 +6,13 @@ from functools import cached_property
 import igraph
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 from sklearn.cluster import MiniBatchKMeans
 
 from graphveil.detection.classical import leiden
-from graphveil.detection.features import has_features, prepared
+from graphveil.detection.features import has_features, is_sparse, prepared
 from graphveil.exposure import statistics
+from graphveil.exposure.cells import Cells
 from graphveil.exposure.edge_table import EdgeTable
 from graphveil.exposure.statistics import Statistic
 from graphveil.graph import Graph
@@ -37,6 +39,11 @@ class Observed:
         return EdgeTable(self.graph)
 
     @cached_property
+    def cells(self) -> Cells | None:
+        features = self.graph.features
+        return Cells(sparse.csr_array(features)) if features is not None and is_sparse(features) else None
+
+    @cached_property
     def communities(self) -> NDArray[np.int32]:
         return leiden(self.network, self.seed, rounds=1 if self.is_large else 2)
 
@@ -59,7 +66,14 @@ class Observed:
         yield from statistics.of_degrees(self.edges, self.network.coreness())
         yield from statistics.of_cycles(self.edges)
         yield from statistics.of_partition(self.edges, self.communities)
-        for name, values in statistics.of_partition(self.edges, self.fine_communities):
-            yield f"fine {name}", values
+        yield from _fine(statistics.of_partition(self.edges, self.fine_communities))
         if has_features(self.graph):
             yield from statistics.of_rows(self.edges, self.graph, self.communities)
+        if self.cells:
+            yield from self.cells.statistics()
+            yield from self.cells.within(self.communities)
+            yield from _fine(self.cells.within(self.fine_communities))
+
+
+def _fine(found: Iterator[Statistic]) -> Iterator[Statistic]:
+    return ((f"fine {name}", values) for name, values in found)

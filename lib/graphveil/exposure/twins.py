@@ -40,10 +40,14 @@ COMPARED = (
 
 
 class Twin(NamedTuple):
-    """Each node's nearest in one sense, and (n, some) how near that and the runners-up are."""
+    """(n, some) each node's nearest in one sense, best first, and how near they are."""
 
-    node: Nodes
+    nodes: Nodes
     nearness: NDArray
+
+    @property
+    def node(self) -> Nodes:
+        return self.nodes[:, 0]
 
 
 def profiles_of(observed: Observed) -> dict[str, NDArray[np.float32]]:
@@ -72,7 +76,7 @@ def twins_of(observed: Observed, profiles: dict[str, NDArray[np.float32]]) -> li
     twins = [_closest_neighbour(observed.edges), _stranger(observed.edges.wedges), _stranger(wedges(outward))]
     for points in profiles.values():
         distances, nodes = nearest_rows(points, communities, NEAREST)
-        twins.append(Twin(nodes[:, 0], distances))
+        twins.append(Twin(nodes, distances))
     return twins
 
 
@@ -96,6 +100,8 @@ def against_twin(observed: Observed, twin: Twin, profiles: dict[str, NDArray[np.
     if "row" in profiles:  # Copied cells are close even where the whole rows are not.
         gaps = np.sort(np.abs(profiles["row"] - profiles["row"][twin.node]), axis=1)
         yield gaps[:, gaps.shape[1] // 4]
+    if observed.cells:
+        yield observed.cells.covered_by(twin.nodes)
 
 
 def _profile(edges: EdgeTable, labels: NDArray, weights: NDArray) -> NDArray[np.float32]:
@@ -109,11 +115,12 @@ def _closest_neighbour(edges: EdgeTable) -> Twin:
     is_closest = edges.strength == strongest[edges.node]
     closest = np.arange(len(strongest))
     closest[edges.node[is_closest]] = edges.neighbour[is_closest]
-    return Twin(closest, np.column_stack([strongest, edges.mean(edges.strength)]))
+    return Twin(closest[:, None], np.column_stack([strongest, edges.mean(edges.strength)]))
 
 
 def _stranger(found: Wedges) -> Twin:
     """A node that has none is its own."""
     nodes = np.arange(len(found.similarity))
-    most_similar = found.strangers[nodes, found.similarity.argmax(axis=1)]
-    return Twin(np.where(found.similarity.any(axis=1), most_similar, nodes), -np.sort(-found.similarity, axis=1))
+    order = np.argsort(-found.similarity, axis=1, kind="stable")
+    strangers = np.where(found.similarity > 0, found.strangers, nodes[:, None])
+    return Twin(np.take_along_axis(strangers, order, axis=1), np.take_along_axis(found.similarity, order, axis=1))

@@ -1,4 +1,4 @@
-"""Edges for look-alikes: for each of the model's neighbours, another node that plays the same role."""
+"""Edges for look-alikes: the ties of a model and its kin are pooled, and other nodes play the neighbours' roles."""
 
 from typing import NamedTuple
 
@@ -11,10 +11,12 @@ from graphveil.measures.wedges import wedges
 
 # How far each number of a stand-in's role may stray. The last is a share of the surpluses' spread over the graph.
 TOLERANCE = (0.25, 0.2, 0.1, 0.3)
-DEGREE_BLUR = 0.15  # How far a look-alike's log degree strays from its model's. An equal degree would pair the two.
 RESIDENTS = 96  # Nodes of its community that are compared with a model, besides those within two steps.
 PEERS = 48  # The most nodes that count as like the model.
-RIVALS = 4  # A look-alike shares no more neighbours with its model than one of so many most similar nodes does.
+KIN = 4  # The most peers whose ties are pooled. A look-alike of a single node could be paired with it.
+# A peer is as remote from the model as the log of its rank, plus their log degrees' difference in these units.
+DEGREE_TOLERANCE = 0.2
+REMOTEST = 6
 
 
 class Imitation(NamedTuple):
@@ -33,7 +35,6 @@ class Imitator:
         self.wedges = wedges(graph)
         self.degrees = graph.degrees
         self.random = random
-        self.two_mode = bool(np.ptp(sides))
 
         node, neighbour = self.wedges.ends
         outward = np.bincount(node, community[node] != community[neighbour], graph.n_nodes)
@@ -57,52 +58,47 @@ class Imitator:
 
     def imitate(self, model: int) -> Imitation:
         graph = self.graph
-        own = self._neighbours([model])
-        similar = self._most_similar(model)
-        is_peer = (graph.community[similar] == graph.community[model]) & (graph.side[similar] == graph.side[model])
-        peers = np.append(model, similar[is_peer])[:PEERS]
-
-        rival = self.random.permutation(similar[:RIVALS])[:1]
-        shared = np.intersect1d(own, self._neighbours(rival))
-        wanted = self._wanted(model, self._degree_like(peers), shared)
-        neighbours = np.unique(stand_ins(graph, model, wanted, self.random.integers(2**31)))
-        # It is linked to its model if the model is to the node most like it.
-        if np.isin(similar[:1], own).any() and not self.two_mode:
-            neighbours = np.append(neighbours, model)
-
+        peers = self._peers(model)
+        wanted = self._wanted(model, self._kin(peers))
+        neighbours = np.unique(stand_ins(graph, graph.community[model], wanted, self.random.integers(2**31)))
         graph.degrees[neighbours] += 1
         graph.surplus[neighbours] += self._outward(model, neighbours) - self.mixing
         return Imitation(neighbours, peers)
 
-    def _most_similar(self, model: int) -> Nodes:
-        """The nodes within two steps, by falling share of common neighbours; then some others of the community."""
+    def _peers(self, model: int) -> Nodes:
+        """The model; those of its community within two steps, by falling share of common neighbours; and others."""
+        graph = self.graph
         own = self._neighbours([model])
         near, paths = np.unique(np.append(self._neighbours(own), own), return_counts=True)
         similarity = paths / np.sqrt(self.degrees[near] + 1)
         order = np.lexsort((self.random.random(len(near)), -similarity))
 
-        home = self.graph.community[model]
-        first, last = self.graph.stub_starts[home : home + 2]
-        residents = self.graph.stubs[self.random.integers(first, last, RESIDENTS)]
+        home = graph.community[model]
+        first, last = graph.stub_starts[home : home + 2]
+        residents = graph.stubs[self.random.integers(first, last, RESIDENTS)]
         similar = np.append(near[order], self.random.permutation(np.setdiff1d(residents, near)))
-        return similar[similar != model]
+        is_peer = (graph.community[similar] == home) & (graph.side[similar] == graph.side[model]) & (similar != model)
+        return np.append(model, similar[is_peer])[:PEERS]
 
-    def _degree_like(self, peers: Nodes) -> int:
-        """A peer's degree that is near the model's. Any other might lie outside the range of real ones."""
-        degrees = self.degrees[peers]
-        aim = np.log1p(degrees[0]) + DEGREE_BLUR * self.random.normal()
-        return degrees[np.abs(np.log1p(degrees) - aim).argmin()]
+    def _kin(self, peers: Nodes) -> Nodes:
+        """The model and its closest peers of about its degree."""
+        log_degrees = np.log1p(self.degrees[peers])
+        remoteness = np.abs(log_degrees - log_degrees[0]) / DEGREE_TOLERANCE + np.log1p(np.arange(len(peers)))
+        closest = remoteness.argsort(kind="stable")[:KIN]
+        return peers[closest[remoteness[closest] <= REMOTEST]]
 
-    def _wanted(self, model: int, degree: int, shared: Nodes) -> Wanted:
-        """The roles of the model's neighbours, of which some are skipped or repeated to make up ``degree``."""
+    def _wanted(self, model: int, kin: Nodes) -> Wanted:
+        """The roles of some of the kin's neighbours. One of the kin gives the degree, and one the outward share."""
         graph = self.graph
-        entries = self.random.permutation(np.arange(graph.starts[model], graph.starts[model + 1]))
-        entries = entries[self._outward(model, graph.neighbours[entries]).argsort(kind="stable")]
-        stretch = max(degree - 1, 1) / max(len(entries) - 1, 1)  # Triangles and cycles grow with the other ties.
-        if len(entries):  # Picks at even steps keep the share of outward ties.
-            places = (np.arange(degree) + self.random.random()) / max(degree, 1)
-            entries = entries[(places * len(entries)).astype(int)]
+        degree = self.degrees[self.random.choice(kin)]
+        outward = self._outward(model, self._neighbours([self.random.choice(kin)]))
+        n_outward = int(degree * outward.sum() / max(len(outward), 1) + self.random.random())
+        pool = self.random.permutation(self._entries(kin))
+        is_outward = self._outward(model, graph.neighbours[pool]) == 1
+        entries = np.append(_first(pool[is_outward], n_outward), _first(pool[~is_outward], degree - n_outward))
 
+        owners = graph.starts.searchsorted(entries, "right") - 1
+        stretch = max(degree - 1, 1) / np.maximum(self.degrees[owners] - 1, 1)  # Cycles grow with the other ties.
         neighbours = graph.neighbours[entries]
         roles = np.column_stack(
             [
@@ -114,12 +110,21 @@ class Imitator:
         )
         roles += self.tolerance * self.random.normal(size=roles.shape)  # Or stand-ins would drift towards the mean.
         outward = self._outward(model, neighbours)
-        allowance = np.bincount(self._outward(model, shared), minlength=2)
-        return Wanted(neighbours, outward, outward - self.mixing, roles, self.tolerance, allowance)
+        return Wanted(neighbours, outward, outward - self.mixing, roles, self.tolerance)
 
     def _outward(self, model: int, nodes: Nodes) -> NDArray[np.int64]:
         return (self.graph.community[nodes] != self.graph.community[model]).astype(np.int64)
 
     def _neighbours(self, nodes: Nodes | list[int]) -> Nodes:
-        starts, neighbours = self.graph.starts, self.graph.neighbours
-        return np.concatenate([neighbours[:0], *(neighbours[starts[node] : starts[node + 1]] for node in nodes)])
+        return self.graph.neighbours[self._entries(nodes)]
+
+    def _entries(self, nodes: Nodes | list[int]) -> NDArray[np.int64]:
+        """The places of some nodes' edges in the CSR arrays."""
+        starts = self.graph.starts[nodes]
+        counts = self.degrees[nodes]
+        return np.arange(counts.sum()) + np.repeat(starts - (counts.cumsum() - counts), counts)
+
+
+def _first(entries: NDArray[np.int64], count: int) -> NDArray[np.int64]:
+    """Repeated if there are too few, unless there is none."""
+    return np.resize(entries, count if len(entries) else 0)

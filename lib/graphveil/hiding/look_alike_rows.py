@@ -9,11 +9,13 @@ from graphveil.hiding.disperse.rows import RowMaker
 
 # Each cross takes this share of its cells from the model. Real rows may be independent, or nearly copies.
 MODEL_SHARES = np.linspace(0, 1, 24)[:, None] ** 2
+FRESH = 0.5  # The share of a measurement's borrowed part that is noise, by variance, so that it points to no peer.
+YARDSTICKS = 8  # One of so many closest peers gives the distances to match. Always the model's would pair the two.
 BLUR = 1.4  # The noise on a measurement, in standard errors of the peers' mean. An exact copy would be a trace.
 
 
 class RowCrosser:
-    """Draws many crosses, and keeps the one that lies as far from other rows as the model's does."""
+    """Draws many crosses, and keeps the one that lies as far from other rows as a close peer's does."""
 
     def __init__(self, graph: Graph, random: np.random.Generator) -> None:
         self.kinds = RowMaker(graph)
@@ -38,7 +40,8 @@ class RowCrosser:
         for norm, length in self.kinds.fixed:
             shares = crosses[:, self.kinds.fractional]
             crosses[:, self.kinds.fractional] = shares * length / np.maximum(norm(shares), 1e-30)[:, None]
-        misfit = _misfit(crosses[:, used] / self.unit[used], given[:, used] / self.unit[used])
+        yardstick = int(self.random.integers(min(len(peers), YARDSTICKS)))
+        misfit = _misfit(crosses[:, used] / self.unit[used], given[:, used] / self.unit[used], yardstick)
         return next((row for row in crosses[misfit.argsort()] if self.kinds.claim(row, self.taken)), given[0])
 
     def _crosses(self, given: NDArray, used: NDArray[np.bool_]) -> NDArray:
@@ -54,18 +57,29 @@ class RowCrosser:
 
         # With these weights a blend varies as much as its parents. A column with zeros is not blended.
         mean = given.mean(axis=0)
-        blends = mean + MODEL_SHARES * (given[0] - mean) + np.sqrt(1 - MODEL_SHARES**2) * (borrowed - mean)
-        measured = np.where(given.all(axis=0), blends, crosses)
-        measured += self.random.normal(size=crosses.shape) * BLUR * given.std(axis=0) / np.sqrt(len(given))
-        in_range = (self.lowest[used] < measured) & (measured < self.highest[used])
-        return np.where(self.kinds.continuous[used] & (crosses != 0) & in_range, measured, crosses)
+        noise, blur = given.std(axis=0) * self.random.normal(size=(2, *crosses.shape))
+        deviation = np.sqrt(1 - FRESH) * (borrowed - mean) + np.sqrt(FRESH) * noise
+        blends = mean + MODEL_SHARES * (given[0] - mean) + np.sqrt(1 - MODEL_SHARES**2) * deviation
+        measured = np.where(given.all(axis=0), blends, crosses) + BLUR * blur / np.sqrt(len(given))
+        measured = _reflected(measured, self.lowest[used], self.highest[used])
+        return np.where(self.kinds.continuous[used] & (crosses != 0), measured, crosses)
 
 
-def _misfit(crosses: NDArray, given: NDArray) -> NDArray[np.float64]:
-    """How far each cross is from having the model's distances: to the nearest other row, and to the peers' mean."""
-    model = given[:1]
-    others = given[1:]
+def _reflected(values: NDArray, lowest: NDArray, highest: NDArray) -> NDArray:
+    """Folded back into their range.
+
+    >>> _reflected(np.array([-1.0, 3.0, 12.0]), np.zeros(1), np.full(1, 10)).tolist()
+    [1.0, 3.0, 8.0]
+    """
+    span = np.maximum(highest - lowest, np.finfo(float).tiny)
+    return highest - np.abs((values - lowest) % (2 * span) - span)
+
+
+def _misfit(crosses: NDArray, given: NDArray, yardstick: int) -> NDArray[np.float64]:
+    """How far each cross is from having one given row's distances: to the nearest other, and to the others' mean."""
+    own = given[[yardstick]]
+    others = np.delete(given, yardstick, axis=0)
     centre = others.mean(axis=0, keepdims=True)
-    to_nearest = cdist(crosses, given).min(axis=1) - cdist(model, others).min()
-    to_centre = cdist(crosses, centre)[:, 0] - cdist(model, centre)[0, 0]
+    to_nearest = cdist(crosses, given).min(axis=1) - cdist(own, others).min()
+    to_centre = cdist(crosses, centre)[:, 0] - cdist(own, centre)[0, 0]
     return np.abs(to_nearest) + np.abs(to_centre)

@@ -22,7 +22,6 @@ from graphveil.measures.wedges import HUB_DEGREE
 Nodes = NDArray[np.int64]
 SWEEPS = 3  # How often each tie is drawn anew.
 OFFERS = 96  # The nodes among which it is drawn.
-REUSE_PENALTY = 12.0  # In log odds, for one of the model's own neighbours beyond the allowance.
 
 
 class Candidates(NamedTuple):
@@ -45,12 +44,11 @@ class Wanted(NamedTuple):
     """The new node's ties.
 
     Attributes:
-        neighbours: for each tie, the model's neighbour whose role is wanted. The sampler starts from these.
-        outward: 1 if the tie leaves the model's community, and else 0.
+        neighbours: for each tie, the node whose role is wanted. The sampler starts from these.
+        outward: 1 if the tie leaves the new node's community, and else 0.
         gain: what the tie adds to a neighbour's surplus.
         roles: (ties, 4).
         tolerance: a standard deviation for each number of a role.
-        allowance: how many of the model's own neighbours may stay, inside its community and outside it.
     """
 
     neighbours: Nodes
@@ -58,25 +56,22 @@ class Wanted(NamedTuple):
     gain: NDArray[np.float64]
     roles: NDArray[np.float64]
     tolerance: NDArray[np.float64]
-    allowance: Nodes
 
 
 @compiled(nogil=True)
-def stand_ins(graph: Candidates, model: int, wanted: Wanted, seed: int) -> Nodes:
-    """A node for each wanted tie. One that ``wanted.neighbours`` repeats may stay repeated."""
+def stand_ins(graph: Candidates, home: int, wanted: Wanted, seed: int) -> Nodes:
+    """A node for each wanted tie of a new node in the community ``home``.
+
+    One that ``wanted.neighbours`` repeats may stay repeated.
+    """
     np.random.seed(seed)
     starts, neighbours, community, side = graph.starts, graph.neighbours, graph.community, graph.side
     ties = wanted.neighbours.copy()
     common = np.zeros(len(community), np.int32)  # How many of the ties each node is linked to.
     taken = np.zeros(len(community), np.int8)
-    is_models = np.zeros(len(community), np.bool_)
-    reused = np.zeros(2, np.int64)
-    taken[model] = 1
-    is_models[neighbours[starts[model] : starts[model + 1]]] = True
-    for slot, node in enumerate(ties):
+    for node in ties:
         _count(starts, neighbours, node, common, 1)
         taken[node] += 1
-        reused[wanted.outward[slot]] += 1
 
     for _ in range(SWEEPS):
         for slot in np.random.permutation(len(ties)):
@@ -84,19 +79,16 @@ def stand_ins(graph: Candidates, model: int, wanted: Wanted, seed: int) -> Nodes
             outward = wanted.outward[slot]
             _count(starts, neighbours, old, common, -1)
             taken[old] -= 1
-            reused[outward] -= is_models[old]
 
             # The best log weight after Gumbel noise is a draw in proportion to the weights.
             best = -np.inf
             for offer in range(OFFERS):
                 node = _offer(graph, ties, old, offer % 4) if offer else old
-                leaves = community[node] != community[model]
+                leaves = community[node] != home
                 is_homeless = graph.degrees[node] == 0  # It can stand in anywhere, and nothing else can for a leaf.
                 if taken[node] or side[node] != side[old] or not (leaves == outward or is_homeless):
                     continue
                 score = np.random.gumbel(0, 1)
-                if is_models[node] and reused[outward] >= wanted.allowance[outward]:
-                    score -= REUSE_PENALTY
                 degree = graph.degrees[node] + 1
                 surplus = graph.surplus[node] + wanted.gain[slot]
                 score += _fit(wanted, slot, 0, np.log(degree))
@@ -110,7 +102,6 @@ def stand_ins(graph: Candidates, model: int, wanted: Wanted, seed: int) -> Nodes
 
             _count(starts, neighbours, ties[slot], common, 1)
             taken[ties[slot]] += 1
-            reused[outward] += is_models[ties[slot]]
     return ties
 
 
