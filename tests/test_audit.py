@@ -83,6 +83,12 @@ def test_the_adversary_who_knows_the_method_finds_nodes_that_copy_others():
     assert result.tiers.loc["method", "after"] > 0.4  # A copy cannot be told from its model.
 
 
+def test_rows_that_are_pieced_together_have_no_word_of_their_own():
+    graph = planted().with_features(np.random.default_rng(0).random((300, 3000)) < 0.01)
+    seen = observed.Observed(graph.apply(gv.redraw(graph, GROUP, 0, seed=0)), 0)
+    assert Suspects([ranking(-seen.statistics["cells new to the community"])]).recovery(GROUP) > 0.8
+
+
 def test_known_members_lead_to_a_group_that_only_an_attribute_marks():
     graph, random = planted(), np.random.default_rng(0)
     group = random.choice(300, 40, replace=False)

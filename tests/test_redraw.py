@@ -103,6 +103,14 @@ def test_look_alikes_have_the_degrees_and_triangles_of_other_nodes(mu):
         assert abs(roc_auc_score(is_redrawn, statistic) - 0.5) < 0.1
 
 
+def test_no_measurement_is_copied_even_at_the_end_of_its_range():
+    graph = planted()
+    graph = graph.with_features(np.random.default_rng(0).exponential(size=(300, 6)))
+    rows = gv.redraw(graph, GROUP, seed=0).rewritten[1]
+    assert not np.isin(rows, graph.features).any()
+    assert (graph.features.min(axis=0) <= rows).all()
+
+
 def test_new_rows_keep_the_kinds_of_their_columns():
     graph, random = planted(), np.random.default_rng(0)
     shares = random.dirichlet(np.ones(3), 300)

@@ -21,7 +21,7 @@ def has_features(graph: Graph) -> bool:
 
 def is_sparse(features: NDArray) -> bool:
     """Whether they are wide and mostly zero, as word counts are."""
-    return features.shape[1] > DIMENSIONS and np.count_nonzero(features) < _SPARSE_BELOW * features.size
+    return features.shape[1] > DIMENSIONS and bool(np.count_nonzero(features) < _SPARSE_BELOW * features.size)
 
 
 def prepared(graph: Graph) -> NDArray[np.float32]:

@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from graphveil.exposure.statistics import Statistic
+from graphveil.exposure.edge_table import Statistic
+from graphveil.exposure.statistics import indicator
 
 
 class Cells:
@@ -23,15 +24,16 @@ class Cells:
     def statistics(self) -> Iterator[Statistic]:
         yield "rarity of cells", self._mean(np.log(self.holders))
         bits = self.values.astype(np.float32).view(np.uint32)
-        _, value, copies = np.unique((self.column.astype(np.int64) << 32) | bits, False, True, True)
+        codes = (self.column.astype(np.int64) << 32) | bits
+        _, value, copies = np.unique(codes, return_inverse=True, return_counts=True)
         is_unique = copies[value] == 1
         yield "unique values", np.sqrt(self._mean(is_unique))
         yield "any unique value", self._mean(is_unique) > 0
 
     def within(self, labels: NDArray) -> Iterator[Statistic]:
         """By how many others in the node's community have each of its columns filled."""
-        indicator = sparse.csc_array((np.ones(len(labels), np.float32), labels, np.arange(len(labels) + 1)))
-        others = (indicator.tocsr() @ self.filled).sorted_indices()[labels[self.node], self.column] - 1
+        holders = (indicator(labels).tocsr() @ self.filled).sorted_indices()
+        others = holders[labels[self.node], self.column] - 1
         expected = self.holders * np.bincount(labels)[labels[self.node]] / len(labels)
         yield "cells new to the community", np.sqrt(self._mean(others == 0))
         yield "cells met once in the community", np.sqrt(self._mean(others == 1))

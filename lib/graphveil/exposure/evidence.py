@@ -8,7 +8,8 @@ from scipy import sparse
 from scipy.special import expit
 
 from graphveil.exposure.observed import Observed
-from graphveil.exposure.statistics import community_means, standardised
+from graphveil.exposure.statistics import standardised, within_community
+from graphveil.exposure.ties import of_ties
 from graphveil.exposure.twins import against_twin, profiles_of, twins_of
 
 Columns = list[NDArray[np.floating]]  # Each holds a score for every node.
@@ -21,6 +22,7 @@ class Evidence:
         profiles = profiles_of(observed)
         twins = twins_of(observed, profiles)
         self.columns: Columns = list(observed.statistics.values())
+        self.columns += [standardised(values) for _, values in of_ties(observed.edges, observed.communities)]
         self.columns += map(standardised, _against_surroundings(observed))
         for twin in twins:
             self.columns += map(standardised, against_twin(observed, twin, profiles))
@@ -58,8 +60,7 @@ def _against_surroundings(observed: Observed) -> Iterator[NDArray]:
     for column in observed.statistics.values():
         values = column.astype(np.float32)
         yield values - observed.edges.walk @ values
-        deviation = values - community_means(values, observed.communities)
-        yield deviation / np.sqrt(community_means(deviation**2, observed.communities) + 1e-4)
+        yield within_community(values, observed.communities)
 
 
 def _kept(matrix: sparse.csr_array, is_kept: NDArray[np.bool_]) -> sparse.csr_array:

@@ -22,7 +22,7 @@ from graphveil.hiding.method import Method
 
 COMPANY_ROUNDS = 2
 TREE_COLUMNS = 48  # The trees read only the columns that weigh most in the linear model.
-LINEAR = LogisticRegression(C=0.02, max_iter=60)
+LINEAR = LogisticRegression(C=0.006, max_iter=60)
 TREES = HistGradientBoostingClassifier(
     learning_rate=0.15,
     max_iter=50,

@@ -13,8 +13,7 @@ from graphveil.detection.classical import leiden
 from graphveil.detection.features import has_features, is_sparse, prepared
 from graphveil.exposure import statistics
 from graphveil.exposure.cells import Cells
-from graphveil.exposure.edge_table import EdgeTable
-from graphveil.exposure.statistics import Statistic
+from graphveil.exposure.edge_table import EdgeTable, Statistic
 from graphveil.graph import Graph
 
 LARGE_FROM = 10_000  # Nodes. In a larger graph Leiden makes one round, and most detectors see only a part.

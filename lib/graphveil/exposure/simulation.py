@@ -50,7 +50,8 @@ def simulate(observed: Observed, method: Method, recipe: Recipe, random: np.rand
     graph = observed.graph
     edited_per_group = recipe.size * (1 + recipe.decoys)
     n_wanted = min(EDITED_WANTED, 2 * graph.n_nodes)  # A small graph soon has nothing new to teach.
-    n_groups = int(np.clip(n_wanted / edited_per_group, FEWEST_GROUPS, MOST_GROUPS))
+    fewest = FEWEST_GROUPS // 2 if recipe.decoys else FEWEST_GROUPS  # Decoys bring their own variety.
+    n_groups = int(np.clip(n_wanted / edited_per_group, fewest, MOST_GROUPS))
     affordable_copies = max(COPIED_NODES // graph.n_nodes, 1) if method.budgeted else 1
     room = COPY_SHARE * graph.n_nodes / edited_per_group
     groups_per_copy = int(np.clip(room, 1, math.ceil(n_groups / affordable_copies)))

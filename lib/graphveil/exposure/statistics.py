@@ -8,11 +8,10 @@ from scipy import sparse
 from sklearn.preprocessing import normalize
 
 from graphveil.detection.features import prepared
-from graphveil.exposure.edge_table import EdgeTable
+from graphveil.exposure.edge_table import EdgeTable, Statistic
 from graphveil.graph import Graph
 from graphveil.measures.likeness import unlikeness
 
-Statistic = tuple[str, NDArray]  # A name, and a value for each node.
 FARTHEST = 4  # Standard scores are cut here, so that a hub does not decide a linear model alone.
 PAIR_BLOCK = 2**17  # Pairs of rows that are compared at a time.
 
@@ -31,22 +30,21 @@ def of_degrees(edges: EdgeTable, coreness: Sequence[int]) -> Iterator[Statistic]
     log_degree = np.log1p(edges.degrees)
     yield "degree", log_degree
     yield "coreness", np.log1p(coreness) - log_degree
-    yield from _summary("neighbour's degree", edges, log_degree[edges.neighbour])
+    yield from edges.summary("neighbour's degree", log_degree[edges.neighbour])
 
 
 def of_cycles(edges: EdgeTable) -> Iterator[Statistic]:
     found = edges.wedges
-    pairs = np.maximum(edges.degrees * (edges.degrees - 1), 1)
     paths = np.maximum(edges.total(edges.degrees[edges.neighbour] - 1), 1)
-    yield "clustering", edges.total(found.common) / pairs
-    yield "square clustering", np.log1p(edges.total(found.squares) / pairs)
+    yield "clustering", edges.clustering
+    yield "square clustering", np.log1p(edges.total(found.squares) / edges.pairs)
     yield "ties in no triangle", edges.mean(found.common == 0)
     yield "ties in one triangle", edges.mean(found.common == 1)
     yield "reach", found.reach / paths
-    yield from _summary("strength", edges, edges.strength)
-    yield from _summary("squares", edges, _square_density(edges))
+    yield from edges.summary("strength", edges.strength)
+    yield from edges.summary("squares", edges.square_density)
     smaller_degree = np.minimum(edges.degrees[edges.node], edges.degrees[edges.neighbour])
-    yield from _summary("overlap", edges, found.common / smaller_degree)
+    yield from edges.summary("overlap", found.common / smaller_degree)
 
 
 def of_partition(edges: EdgeTable, labels: NDArray) -> Iterator[Statistic]:
@@ -68,7 +66,7 @@ def of_partition(edges: EdgeTable, labels: NDArray) -> Iterator[Statistic]:
         return [(f"{name} inside", edges.mean(values, inside)), (f"{name} outside", edges.mean(values, ~inside))]
 
     yield from by_direction("strength", edges.strength)
-    yield from by_direction("squares", _square_density(edges))
+    yield from by_direction("squares", edges.square_density)
     yield from by_direction("ties in a triangle", edges.wedges.common > 0)
     yield from by_direction("neighbour's degree", np.log1p(edges.degrees)[edges.neighbour])
     yield from by_direction("neighbour's share", share_inside[edges.neighbour])
@@ -91,30 +89,27 @@ def of_rows(edges: EdgeTable, graph: Graph, communities: NDArray) -> Iterator[St
         yield f"distance to {name}", distance
     for name, points in (("row", rows), ("residual", rows - centre)):
         gaps = paired_distances(normalize(points), edges.node, edges.neighbour)
-        yield from _summary(f"gap to neighbour's {name}", edges, gaps**2)
+        yield from edges.summary(f"gap to neighbour's {name}", gaps**2)
+
+
+def indicator(labels: NDArray) -> sparse.csc_array:
+    """(communities, n) a one for each node."""
+    return sparse.csc_array((np.ones(len(labels), np.float32), labels, np.arange(len(labels) + 1)))
 
 
 def community_means(values: NDArray, labels: NDArray) -> NDArray:
     """For each node, the mean of the values or rows in its community."""
-    n = len(labels)
-    indicator = sparse.csc_array((np.ones(n, np.float32), labels, np.arange(n + 1)))
-    sums = indicator @ values
+    sums = indicator(labels) @ values
     return (sums.T / np.maximum(np.bincount(labels), 1).astype(sums.dtype)).T[labels]
+
+
+def within_community(values: NDArray, labels: NDArray) -> NDArray:
+    """Standard scores within each community."""
+    deviation = values - community_means(values, labels)
+    return deviation / np.sqrt(community_means(deviation**2, labels) + 1e-4)
 
 
 def paired_distances(points: NDArray, first: NDArray, second: NDArray) -> NDArray:
     """From the point of each node in ``first`` to that of its counterpart in ``second``."""
     blocks = [slice(start, start + PAIR_BLOCK) for start in range(0, len(first) + 1, PAIR_BLOCK)]
     return np.concatenate([np.linalg.norm(points[first[each]] - points[second[each]], axis=1) for each in blocks])
-
-
-def _summary(name: str, edges: EdgeTable, values: NDArray) -> Iterator[Statistic]:
-    yield f"mean {name}", edges.mean(values)
-    yield f"spread of {name}", edges.spread(values)
-    yield f"highest {name}", edges.highest(values)
-    yield f"lowest {name}", -edges.highest(-values)
-
-
-def _square_density(edges: EdgeTable) -> NDArray[np.float64]:
-    """The log of an edge's cycles of four, as a share of those that its ends' degrees allow."""
-    return np.log((edges.wedges.squares + 1) / edges.degrees[edges.node] / edges.degrees[edges.neighbour])

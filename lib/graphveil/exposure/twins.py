@@ -111,7 +111,7 @@ def _profile(edges: EdgeTable, labels: NDArray, weights: NDArray) -> NDArray[np.
 
 
 def _closest_neighbour(edges: EdgeTable) -> Twin:
-    strongest = edges.highest(edges.strength)
+    strongest = dict(edges.summary("strength", edges.strength))["highest strength"]
     is_closest = edges.strength == strongest[edges.node]
     closest = np.arange(len(strongest))
     closest[edges.node[is_closest]] = edges.neighbour[is_closest]

@@ -38,9 +38,10 @@ def choose_decoys(
 ) -> NDArray[np.int64]:
     """The members and ``decoys`` random other nodes for each, sorted.
 
-    The seed deals all nodes into cells of 1 + ``decoys``, and a member's decoys are the others in its cell. So even
-    someone who learns the seed sees only which cells hold a member. Where members share a cell, further nodes make up
-    the number. Over the seeds, every set of decoys is equally likely.
+    The seed deals all nodes into cells of 1 + ``decoys``, and a member's decoys are the others in its cell. Where
+    members share a cell, further nodes make up the number. Over the seeds, every set of decoys is equally likely.
+    Someone who learns the seed sees which cells hold a member and can rule out those further nodes, so it passes the
+    bound by as much as members share cells.
 
     Args:
         strata: a label for each node that stays true in the release, such as its side. Decoys match their member's.
