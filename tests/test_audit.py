@@ -180,6 +180,11 @@ def test_a_tiny_graph_is_audited(method, n):
     assert 0 < gv.audit(graph, [1, 2], method=method, decoys=0, **QUICK).after <= 1
 
 
+@pytest.mark.parametrize(("edges", "features"), [([], np.eye(20, 40)), ([(0, 1), (1, 2)], np.zeros((20, 40)))])
+def test_the_informed_adversary_copes_without_edges_or_filled_cells(edges, features):
+    assert 0 < gv.audit(gv.Graph(edges, features), [1, 2], method="redraw", decoys=0, **QUICK).after <= 1
+
+
 @given(st.floats(0, 1), st.integers(1, 10_000), st.floats(0, 0.5))
 def test_an_interval_holds_its_estimate_and_stays_in_range(f1, size, error):
     low, high = interval(f1, size, error)

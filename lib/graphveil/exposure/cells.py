@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from graphveil.exposure.edge_table import Statistic
-from graphveil.exposure.statistics import indicator
+from graphveil.exposure.statistics import indicator, values_at
 
 
 class Cells:
@@ -32,8 +32,7 @@ class Cells:
 
     def within(self, labels: NDArray) -> Iterator[Statistic]:
         """By how many others in the node's community have each of its columns filled."""
-        holders = (indicator(labels).tocsr() @ self.filled).sorted_indices()
-        others = holders[labels[self.node], self.column] - 1
+        others = values_at(indicator(labels).tocsr() @ self.filled, labels[self.node], self.column) - 1
         expected = self.holders * np.bincount(labels)[labels[self.node]] / len(labels)
         yield "cells new to the community", np.sqrt(self._mean(others == 0))
         yield "cells met once in the community", np.sqrt(self._mean(others == 1))

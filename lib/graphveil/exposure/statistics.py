@@ -97,6 +97,11 @@ def indicator(labels: NDArray) -> sparse.csc_array:
     return sparse.csc_array((np.ones(len(labels), np.float32), labels, np.arange(len(labels) + 1)))
 
 
+def values_at(matrix: sparse.csr_array, rows: NDArray, columns: NDArray) -> NDArray:
+    """An array even for no places, for which SciPy gives a matrix."""
+    return matrix.sorted_indices()[rows, columns] if len(rows) else np.empty(0)
+
+
 def community_means(values: NDArray, labels: NDArray) -> NDArray:
     """For each node, the mean of the values or rows in its community."""
     sums = indicator(labels) @ values

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphveil.exposure.edge_table import EdgeTable, Statistic
-from graphveil.exposure.statistics import indicator, within_community
+from graphveil.exposure.statistics import indicator, values_at, within_community
 
 FITTED = 50_000  # The most entries from which a trend is read.
 
@@ -32,8 +32,8 @@ def _measures(edges: EdgeTable, labels: NDArray, inside: NDArray[np.bool_]) -> I
     yield "neighbour's density inside", (n_inside / size)[neighbour]
     for name, values in (("degree", log_degree), ("surplus", surplus), ("clustering", edges.clustering)):
         yield f"neighbour's relative {name}", within_community(values, labels)[neighbour]
-    shares = (edges.walk @ indicator(labels).T).sorted_indices()
-    yield "neighbour's share in the community", shares[neighbour, labels[edges.node]]
+    shares = edges.walk @ indicator(labels).T
+    yield "neighbour's share in the community", values_at(shares, neighbour, labels[edges.node])
 
     yield "strength", edges.strength
     yield "squares", edges.square_density
