@@ -161,6 +161,15 @@ def test_an_audit_does_not_pass_a_group_that_a_column_names(tmp_path, monkeypatc
         assert repr(name) in found["decision"]
 
 
+@pytest.mark.parametrize(("decoys", "least"), [(0, 1), (3, 0.4)])
+def test_new_rows_count_as_spotted_in_a_matrix_too_large_to_audit(tmp_path, monkeypatch, decoys, least):
+    monkeypatch.setattr(columns, "MOST_DENSE", 1000)
+    sparse.save_npz(tmp_path / "words.npz", sparse.csr_array(np.random.default_rng(0).random((60, 300)) < 0.05))
+    release = gv.conceal(tables()[0], FEW, nodes=tmp_path / "words.npz", decoys=decoys, seed=0)
+    assert release.exposure >= least
+    assert any("cell by cell" in warning for warning in release.findings["warnings"])
+
+
 def test_an_update_never_advises_a_fresh_release_and_names_a_changed_layout(tmp_path):
     edges = tables()[0]
     edges.to_csv(tmp_path / "edges.csv", index=False)

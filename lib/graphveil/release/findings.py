@@ -160,6 +160,9 @@ def _edited(drafter: Drafter, draft: Draft) -> pd.Index:
 def _traces(drafter: Drafter, draft: Draft) -> Iterator[str]:
     for (kind, name), reason in draft.columns.traced.items():
         yield f"the {kind} column {name!r} stays although {reason}"
+    for name, matrix in draft.read.matrices.items():
+        if drafter.original.sparse_features[name].is_large and (matrix != drafter.original.matrices[name]).nnz:
+            yield f"new rows of {name!r} hold no cell of their own, and it is too large to audit cell by cell"
     if draft.settings.method == "omit":
         yield "the omitted nodes have no edges"
     if drafter.previous is not None:

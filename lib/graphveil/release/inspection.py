@@ -56,8 +56,11 @@ def of_groups(
             advice = [f"Conceal the original with {findings.NEW_IDS}."]
         giveaways += [f"{name!r} can be picked out by its {clue}" for clue in clues]
     warnings = [f"The group {giveaway}." for giveaway in giveaways] + advice
-    if told["method"] and tables.edge_columns:
-        warnings.append("This audit does not read the edge columns. The release's own report counts what they show.")
+    unread = ["the edge columns"] if tables.edge_columns else []
+    unread += [f"the single cells of {name!r}" for name, each in tables.sparse_features.items() if each.is_large]
+    if told["method"]:
+        counted = "The release's own report counts what they show."
+        warnings += [f"This audit does not read {part}. {counted}" for part in unread]
 
     decision = on_audit(results, limit, told["method"], giveaways)
     found = decision._asdict() | findings.about(network) | findings.with_groups(results) | {"warnings": warnings}
