@@ -87,6 +87,8 @@ def audit(
     with progress_bar(2 + len(methods), "step", show=progress) as bar:
         old = _inquiry(graph, effort)
         before = old.attempts(members)
+        if is_edited and old.observed.is_large:
+            old.observed.forget_tables()
         bar.update()
         new = _inquiry(edited, effort)
         after = new.attempts(members)

@@ -107,7 +107,8 @@ def against_twin(observed: Observed, twin: Twin, profiles: dict[str, NDArray[np.
 def _profile(edges: EdgeTable, labels: NDArray, weights: NDArray) -> NDArray[np.float32]:
     """The root of each node's ties to each label, since the roots of small and large counts are equally noisy."""
     entries = (weights.astype(np.float32), (edges.node, labels[edges.neighbour]))
-    return np.sqrt(sparse.coo_array(entries, shape=(len(labels), labels.max() + 1)).toarray())
+    ties = sparse.coo_array(entries, shape=(len(labels), labels.max() + 1)).toarray()
+    return np.sqrt(ties, out=ties)
 
 
 def _closest_neighbour(edges: EdgeTable) -> Twin:
