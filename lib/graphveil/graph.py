@@ -175,7 +175,8 @@ class Graph:
         touched = np.concatenate([pairs.ravel(), nodes])
         if len(touched) and not 0 <= touched.min() <= touched.max() < n:
             raise ValueError(f"the edits name nodes outside 0 to {n - 1}")
-        codes, flips = _codes(self.edges, n), _codes(pairs, n)
+        codes = _codes(self.edges, n)
+        flips = _codes(pairs, n)
         if len(_distinct(flips)) < len(flips) or (pairs[:, 0] == pairs[:, 1]).any():
             raise ValueError("the edits must flip distinct pairs of distinct nodes")
         place = np.searchsorted(codes, flips)
@@ -201,7 +202,8 @@ class Graph:
                 raise ValueError(f"the two graphs must have the same nodes, but one lacks {other.ids[place < 0][0]!r}")
             features = None if other.features is None else other.features[place.argsort()]
             other = Graph(place[other.edges], features, n_nodes=n)
-        mine, theirs = _codes(self.edges, n), _codes(other.edges, n)
+        mine = _codes(self.edges, n)
+        theirs = _codes(other.edges, n)
         removed, added = (np.setdiff1d(a, b, assume_unique=True) for a, b in ((mine, theirs), (theirs, mine)))
         flips = Edits.of(_pairs(removed, n), _pairs(added, n))
         if other.features is None or other.features is self.features:

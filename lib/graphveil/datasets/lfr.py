@@ -141,7 +141,8 @@ def _wire(degrees: NDArray, sizes: NDArray, mu: float, random: np.random.Generat
 def _between(degrees: NDArray, communities: NDArray, random: np.random.Generator) -> NDArray[np.int64]:
     """Match edge ends at random across communities, giving the ends of unusable pairs another turn."""
     n = len(degrees)
-    ends, codes = np.repeat(np.arange(n), degrees), np.empty(0, np.int64)
+    ends = np.repeat(np.arange(n), degrees)
+    codes = np.empty(0, np.int64)
     for _ in range(_MATCHING_ROUNDS):
         pairs = np.sort(random.permutation(ends)[: len(ends) // 2 * 2].reshape(-1, 2))
         drawn, first = np.unique(pairs[:, 0] * n + pairs[:, 1], return_index=True)

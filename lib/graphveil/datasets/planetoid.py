@@ -37,10 +37,12 @@ def files(name: str) -> tuple[str, ...]:
 
 def read_graph(name: str, folder: Path) -> Graph:
     """The classes become the communities. CiteSeer has 15 nodes with no row: as in PyG, they are blank, in class 0."""
-    links, test = _part(name, folder, "graph"), _test_nodes(name, folder)
+    links = _part(name, folder, "graph")
+    test = _test_nodes(name, folder)
     known = sparse.vstack([_part(name, folder, part) for part in ("allx", "tx")])
     order = np.concatenate([np.arange(known.shape[0] - len(test)), test])
-    features, classes = np.zeros((order.max() + 1, known.shape[1]), np.float32), np.zeros(order.max() + 1, np.int64)
+    features = np.zeros((order.max() + 1, known.shape[1]), np.float32)
+    classes = np.zeros(order.max() + 1, np.int64)
     features[order] = known.toarray()
     classes[order] = np.vstack([_part(name, folder, part) for part in ("ally", "ty")]).argmax(axis=1)
     return Graph([(node, other) for node, others in links.items() for other in others], features, classes)

@@ -24,7 +24,8 @@ def consensus_louvain(graph: Graph, runs: int = 50, tau: float = 0.3, seed: int 
     if runs < 1 or not 0 <= tau <= 1:
         raise ValueError(f"runs must be at least 1 and tau from 0 to 1, not {runs} and {tau}")
     random = np.random.default_rng(seed)
-    current, block = graph.to_igraph(), np.arange(graph.n_nodes)
+    current = graph.to_igraph()
+    block = np.arange(graph.n_nodes)
     for _ in range(_MAX_ROUNDS):
         partitions = np.column_stack([louvain(current, run) for run in random.integers(2**63, size=runs)])
         votes, merged = np.unique(partitions, axis=0, return_inverse=True)
@@ -44,7 +45,8 @@ def _agreement(votes: NDArray, sizes: NDArray, edges: NDArray, tau: float) -> ig
         columns = (votes + blocks * np.arange(runs)).ravel()
         ballots = sparse.csr_array((np.ones(votes.size, np.float32), (np.repeat(np.arange(blocks), runs), columns)))
         together = sparse.triu(ballots @ ballots.T, 1).tocoo()
-        pairs, share = np.column_stack(together.coords), together.data / np.float64(runs)
+        pairs = np.column_stack(together.coords)
+        share = together.data / np.float64(runs)
     else:
         pairs = Graph(edges, n_nodes=blocks).edges
         share = sum(np.equal(*run[pairs.T]).astype(np.int32) for run in votes.T) / runs

@@ -31,9 +31,11 @@ def safeness_deception(
     with the lowest o / d, which is the same one only where degrees are equal.
     """
     group = group_of(graph, target)
-    state, size = _State(group, seed), len(group.members)
+    state = _State(group, seed)
+    size = len(group.members)
     inner = np.bincount(state.ends.ravel(), minlength=size)
-    outer, removable = graph.degrees[group.members] - inner, np.ones(len(state.ends), bool)
+    outer = graph.degrees[group.members] - inner
+    removable = np.ones(len(state.ends), bool)
     friends = [set[int]() for _ in range(size)]
     for u, v in state.ends.tolist():
         friends[u].add(v)
@@ -72,11 +74,15 @@ def modularity_deception(
     outsider in another community, where the two have the greatest total degree. It stops early when no edit lowers
     it, and finds communities as :func:`disperse` does. The arguments are those of :func:`safeness_deception`.
     """
-    group, home = group_of(graph, target), structure_of(graph)
-    state, volumes = _State(group, seed), np.bincount(home, graph.degrees)
-    edges, within = graph.n_edges, int(np.equal(*home[graph.edges.T]).sum())
+    group = group_of(graph, target)
+    home = structure_of(graph)
+    state = _State(group, seed)
+    volumes = np.bincount(home, graph.degrees)
+    edges = graph.n_edges
+    within = int(np.equal(*home[graph.edges.T]).sum())
     own, theirs = home[group.members], home[group.outsiders]
-    holder, removable = own[state.ends[:, 0]], np.equal(*own[state.ends.T])
+    holder = own[state.ends[:, 0]]
+    removable = np.equal(*own[state.ends.T])
     homes, row = np.unique(own, return_inverse=True)
     room = np.outer(np.bincount(row), np.bincount(theirs, minlength=len(volumes)))
     member, outsider = np.divmod(group.boundary, max(len(theirs), 1))
@@ -110,7 +116,8 @@ class _State:
     """The edits so far. ``ends`` holds the edges between members, as positions, shuffled so that ties are fair."""
 
     def __init__(self, group: Group, seed: int | None) -> None:
-        self.members, self.random = group.members, np.random.default_rng(seed)
+        self.members = group.members
+        self.random = np.random.default_rng(seed)
         self.ends = self.random.permutation(group.members.searchsorted(group.inside))
         self.linked = [set[int]() for _ in group.members]
         for member, outsider in zip(*np.divmod(group.boundary, max(len(group.outsiders), 1)), strict=True):

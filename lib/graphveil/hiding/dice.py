@@ -32,7 +32,8 @@ def dice(
     >>> dice(triangles, [0, 1, 2], budget=1, seed=0)
     Edits(removed=1, added=2, feature_rows=0)
     """
-    group, random = group_of(graph, target), np.random.default_rng(seed)
+    group = group_of(graph, target)
+    random = np.random.default_rng(seed)
     removed, additions = group.cut(group.allowance(budget, n_edits), p, random)
     unlinked = len(group.members) * len(group.outsiders) - len(group.boundary)
     ranks = random.choice(unlinked, min(additions, unlinked), replace=False)

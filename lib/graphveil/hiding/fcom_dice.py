@@ -32,13 +32,15 @@ def fcom_dice(
     """
     graph.need_features("FCom-DICE")
     graph.need_communities("FCom-DICE")
-    group, random = group_of(graph, target), np.random.default_rng(seed)
+    group = group_of(graph, target)
+    random = np.random.default_rng(seed)
     removed, additions = group.cut(group.allowance(budget, n_edits), p, random)
     hosts, room, residents, starts = _destinations(group)
     draws = random.random((min(additions, int(room.sum())), 2))
     member, outsider, moves = _attach(draws, hosts, room, residents, starts, group.boundary)
     added = np.column_stack([group.members[member], group.outsiders[outsider]])
-    flips, moved = Edits.of(removed, added), np.flatnonzero(moves)
+    flips = Edits.of(removed, added)
+    moved = np.flatnonzero(moves)
     rows = graph.centroids[graph.membership[added[moved, 1]]]
     return Edits(flips.pairs, flips.adds, added[moved, 0], rows, len(removed) + moved + 1)
 
@@ -46,7 +48,8 @@ def fcom_dice(
 @lru_cache(maxsize=4)
 def _destinations(group: Group) -> tuple[NDArray, NDArray, NDArray, NDArray]:
     """Each member's communities, nearest first, and how many edges it can add to each; and who lives in them."""
-    graph, size = group.graph, len(group.members)
+    graph = group.graph
+    size = len(group.members)
     home = graph.membership[group.outsiders]
     counts = np.bincount(home, minlength=len(graph.labels))
     room = np.tile(counts, (size, 1))
@@ -63,14 +66,20 @@ def _attach(
     draws: NDArray, hosts: NDArray, room: NDArray, residents: NDArray, starts: NDArray, boundary: NDArray
 ) -> tuple[NDArray, NDArray, NDArray]:
     """For each pair of uniform draws: a member, its new neighbour, and whether that is its first in this host."""
-    count, size, n_outsiders = len(draws), len(hosts), len(residents)
-    members, outsiders, moves = np.empty(count, np.int64), np.empty(count, np.int64), np.zeros(count, np.bool_)
+    count = len(draws)
+    size = len(hosts)
+    n_outsiders = len(residents)
+    members = np.empty(count, np.int64)
+    outsiders = np.empty(count, np.int64)
+    moves = np.zeros(count, np.bool_)
 
     # First who is drawn, which needs only counts. Each member's turns are chained in order.
     left = room.sum(axis=1)
     active = np.flatnonzero(left)
     n_active = len(active)
-    first, last, following = np.full(size, -1), np.full(size, -1), np.full(count, -1)
+    first = np.full(size, -1)
+    last = np.full(size, -1)
+    following = np.full(count, -1)
     for turn in range(count):
         slot = int(draws[turn, 0] * n_active)
         member = members[turn] = active[slot]
@@ -85,7 +94,8 @@ def _attach(
             active[slot] = active[n_active]
 
     # Then whom each one links to, drawing without replacement from the nearest host that has anyone left.
-    linked_to, pool = np.full(n_outsiders, -1), np.empty(n_outsiders, np.int64)
+    linked_to = np.full(n_outsiders, -1)
+    pool = np.empty(n_outsiders, np.int64)
     edge = 0
     for member in range(size):
         while edge < len(boundary) and boundary[edge] < (member + 1) * n_outsiders:

@@ -37,11 +37,14 @@ def descriptors(graph: Graph, printed: bool = False) -> pd.DataFrame:
     graph.need_communities("descriptors")
     if graph.n_nodes * graph.n_edges > MAX_WORK:
         raise ValueError(f"exact centralities need nodes × edges of at most {MAX_WORK:.0e}; this graph is larger")
-    k, member = len(graph.labels), graph.membership
+    k = len(graph.labels)
+    member = graph.membership
     quotient = sparse.csr_array((np.ones(graph.n_edges), tuple(member[graph.edges.T])), shape=(k, k))
     links = sparse.triu(quotient + quotient.T, 1).tocoo()
     ends = np.concatenate([links.row, links.col])
-    size, intra, inter = np.bincount(member), quotient.diagonal(), np.bincount(ends, np.tile(links.data, 2), k)
+    size = np.bincount(member)
+    intra = quotient.diagonal()
+    inter = np.bincount(ends, np.tile(links.data, 2), k)
     betweenness, closeness = _node_centralities(graph.n_nodes, graph.edges.tobytes())
     coarse = _centralities(igraph.Graph(k, np.column_stack(links.coords)), links.data.tolist() or None)
 

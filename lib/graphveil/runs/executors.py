@@ -67,7 +67,8 @@ class Local:
         return question(self.workers)
 
     def run(self, chunks: Iterable[Chunk]) -> Results:
-        waiting, start = iter(chunks), time.monotonic()
+        waiting = iter(chunks)
+        start = time.monotonic()
         for chunk in waiting:
             if self.workers > 1 and time.monotonic() - start >= self.head_start:
                 in_parallel = self._in_threads if self.threads else self._in_processes
@@ -118,7 +119,8 @@ class Cluster:
     def run(self, chunks: Iterable[Chunk]) -> Results:
         import distributed
 
-        waiting, running = _packed(chunks), distributed.as_completed(loop=self.client.loop)
+        waiting = _packed(chunks)
+        running = distributed.as_completed(loop=self.client.loop)
         while True:  # A short queue, topped up as workers come and go, keeps the scheduler's memory flat.
             for packed in itertools.islice(waiting, max(0, 2 * self.workers - running.count())):
                 running.add(self.client.submit(_run_packed, packed, pure=False))

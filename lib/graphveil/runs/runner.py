@@ -138,7 +138,8 @@ class Run(ABC):
             # Longer chunks in a long run keep the shards few; shorter ones in a short run keep all workers busy.
             batches = min(max(count // (batch * _SHARDS_WANTED), 1), _MAX_BATCHES_PER_CHUNK)
             longest = min(batch * batches, math.ceil(count / (len(jobs) * pool.workers)))
-            start, stop = 0, next(iter(jobs.values())).size
+            start = 0
+            stop = next(iter(jobs.values())).size
             while start < stop:
                 chunks_left = math.ceil((stop - start) / longest)
                 length = math.ceil((stop - start) / chunks_left * next(shares))

@@ -41,7 +41,8 @@ def _purified(graph: Graph, features: Any) -> Wiring:
     if graph.features is None:
         raise ValueError("GCN-Jaccard needs node features, and this graph has none")
     low, high = graph.edges.T
-    shared, squares = (features[low] * features[high]).sum(axis=1), (features * features).sum(axis=1)
+    shared = (features[low] * features[high]).sum(axis=1)
+    squares = (features * features).sum(axis=1)
     whole = squares[low] + squares[high] - shared if is_binary(features) else np.sqrt(squares[low] * squares[high])
     alike = (shared > 0) & (shared >= LEAST_SIMILARITY * whole)
     return _normalized(Graph(graph.edges[alike], n_nodes=graph.n_nodes), features)
@@ -69,7 +70,8 @@ class Classifier(nn.Module):
 
     def __init__(self, architecture: Architecture, features: int, classes: int) -> None:
         super().__init__()
-        self.first, self.second = architecture.layer(features, WIDTH), architecture.layer(WIDTH, classes)
+        self.first = architecture.layer(features, WIDTH)
+        self.second = architecture.layer(WIDTH, classes)
         self.maps = [f"{name}.weight" for name, part in self.first.named_modules() if isinstance(part, Linear)]
 
     def forward(self, features: Any, wires: Wiring) -> Tensor:

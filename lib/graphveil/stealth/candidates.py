@@ -16,9 +16,11 @@ def grouped_pairs(graph: Graph, groups: NDArray, random: np.random.Generator, de
 
     Once the nodes are sorted by group and degree, each one's partners are the next few, so the pairs can be numbered.
     """
-    n, nodes = graph.n_nodes, np.flatnonzero(groups >= 0)
+    n = graph.n_nodes
+    nodes = np.flatnonzero(groups >= 0)
     keys = groups[nodes].astype(np.int64) * 2 * n + graph.degrees[nodes]
-    nodes, keys = nodes[keys.argsort(kind="stable")], np.sort(keys)
+    nodes = nodes[keys.argsort(kind="stable")]
+    keys = np.sort(keys)
     reach = n if degree_gap is None else min(degree_gap, n)
     partners = keys.searchsorted(keys + reach, side="right") - np.arange(len(keys)) - 1
     ends = partners.cumsum()
@@ -42,7 +44,8 @@ def _unlinked(graph: Graph, count: int, pairs_at: Callable[[NDArray], NDArray], 
     edges = np.append(graph.edges @ code, graph.n_nodes**2)
     moved: dict[int, int] = {}
     for start in range(0, count, _BATCH):
-        places, numbers = np.arange(start, min(start + _BATCH, count)), []
+        places = np.arange(start, min(start + _BATCH, count))
+        numbers = []
         for place, pick in zip(places.tolist(), random.integers(places, count).tolist(), strict=True):
             numbers.append(moved.get(pick, pick))
             moved[pick] = moved.pop(place, place)

@@ -27,7 +27,9 @@ class FullPass:
     """Any architecture, by a pass over the whole graph."""
 
     def __init__(self, victim: Victim) -> None:
-        self.victim, self.graph, self.predictions = victim, victim.task.graph, victim.predict()
+        self.victim = victim
+        self.graph = victim.task.graph
+        self.predictions = victim.predict()
 
     def flip(self, u: int, v: int) -> int:
         task, before = self.victim.task, self.predictions
@@ -146,7 +148,9 @@ def _flip(state: _State, u: int, v: int) -> int:
 @compiled()
 def _recompute(state: _State, near: int, reached: int) -> int:
     """The hidden layer of the first ``near`` nodes in the queue, then the outputs of the first ``reached``."""
-    hidden, logits, gain = np.empty(len(state.first_bias)), np.empty(len(state.second_bias)), 0
+    hidden = np.empty(len(state.first_bias))
+    logits = np.empty(len(state.second_bias))
+    gain = 0
     for position in range(near):
         node = state.queue[position]
         _convolve(state.heads, state.links, state.degrees, node, state.mapped, state.first_bias, hidden)

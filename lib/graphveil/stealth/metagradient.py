@@ -110,8 +110,11 @@ class Surrogate:
 
     def _train(self, classes: NDArray, second: NDArray) -> None:
         """Nodes run along the last axis here and in ``_untrain``, which is the fast way round for a softmax."""
-        start, truth = (self.rows @ self.initial).T.copy(), np.eye(len(second), dtype=second.dtype)[:, classes]
-        mixture, mixture_speed, second_speed = np.zeros_like(start), np.zeros_like(start), np.zeros_like(second)
+        start = (self.rows @ self.initial).T.copy()
+        truth = np.eye(len(second), dtype=second.dtype)[:, classes]
+        mixture = np.zeros_like(start)
+        mixture_speed = np.zeros_like(start)
+        second_speed = np.zeros_like(second)
         self.history = []
         for _ in range(STEPS):
             hidden = start - self._times_kernel(mixture)
@@ -126,7 +129,9 @@ class Surrogate:
     def _untrain(self, d_first: NDArray, d_second: NDArray) -> NDArray:
         """From the derivatives by the trained weights, the (d, l) derivative by Fᵀ."""
         d_mixture = -(self.rows @ d_first).T.copy()
-        d_mixture_speed, d_second_speed, d_hiddens = np.zeros_like(d_mixture), np.zeros_like(d_second), []
+        d_mixture_speed = np.zeros_like(d_mixture)
+        d_second_speed = np.zeros_like(d_second)
+        d_hiddens = []
         for _, second, hidden, chances, error in reversed(self.history):
             d_mixture_speed = MOMENTUM * d_mixture_speed + RATE * d_mixture
             d_second_speed = MOMENTUM * d_second_speed - RATE * d_second
@@ -135,7 +140,8 @@ class Surrogate:
             d_hiddens.append(d_second_speed.T @ error + second.T @ d_logits)
             d_second = d_second + error @ d_mixture_speed.T + d_logits @ hidden.T
             d_mixture = d_mixture - self._times_kernel(d_hiddens[-1])
-        d_hidden, mixtures = np.concatenate(d_hiddens[::-1]), np.concatenate([step[0] for step in self.history])
+        d_hidden = np.concatenate(d_hiddens[::-1])
+        mixtures = np.concatenate([step[0] for step in self.history])
         if self.kernel is None:
             through_kernel = (d_hidden @ self.rows).T @ mixtures + (mixtures @ self.rows).T @ d_hidden
         else:
@@ -156,7 +162,8 @@ class Surrogate:
 
         # An edge also raises its ends' degrees, which shrinks their rows and columns in both factors of Â².
         by_scale = (d_logits * self.logits + 2 * d_smoothed * self.smoothed + d_mapped * self.mapped).sum(axis=1)
-        ends, middles = self.two_hops.multiply(d_two_hops.T), self.one_hop.multiply(d_one_hop.T)
+        ends = self.two_hops.multiply(d_two_hops.T)
+        middles = self.one_hop.multiply(d_one_hop.T)
         by_scale += ends.sum(axis=0) + 2 * middles.sum(axis=0)
         by_scale[train] += ends.sum(axis=1)
         scale = (self.graph.degrees[:, None] + 1).astype(dtype) ** -0.5

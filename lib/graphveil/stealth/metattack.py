@@ -46,7 +46,8 @@ def metattack(
         keep: (k, 2) pairs that must not be flipped.
         device: where the n² pairs are scanned: ``auto``, ``cpu`` or ``cuda``. The surrogate trains on the CPU.
     """
-    n_edits, labels = checked_count(n_edits), np.asarray(classes)
+    n_edits = checked_count(n_edits)
+    labels = np.asarray(classes)
     train = checked_split(train_nodes, graph.n_nodes, "train_nodes")
     if labels.shape != (graph.n_nodes,):
         raise ValueError(f"classes must have one label for each of the {graph.n_nodes} nodes, not shape {labels.shape}")
@@ -56,7 +57,8 @@ def metattack(
     if len(names) < 2 or len(train) == graph.n_nodes:
         raise ValueError("train_nodes must hold at least two classes, and leave some nodes unlabelled")
     barred = Graph(keep, n_nodes=graph.n_nodes).edges
-    features, random = _scaled(feature_matrix(graph)), np.random.default_rng(seed)
+    features = _scaled(feature_matrix(graph))
+    random = np.random.default_rng(seed)
     _require_memory(graph.n_nodes, features.shape[1], len(train))
     scanner = chosen_device(device, needed_bytes=4 * graph.n_nodes * (4 * len(train) + 2 * _GPU_ROWS))
 

@@ -70,14 +70,17 @@ def neutral_edges(
         pool: for ``metattack``, the (k, 2) edges that earlier runs added. By default Metattack is run with twice
             the budget, and again with other seeds while more are needed, four times at most.
     """
-    task, n_edits, random = victim.task, checked_count(n_edits), np.random.default_rng(seed)
+    task = victim.task
+    n_edits = checked_count(n_edits)
+    random = np.random.default_rng(seed)
     if heuristic not in HEURISTICS:
         raise ValueError(f"there is no heuristic {heuristic!r}; choose from {', '.join(HEURISTICS)}")
     if degree_gap < 0:
         raise ValueError(f"degree_gap must be from 0 up, not {degree_gap}")
     if pool is not None and heuristic != "metattack":
         raise ValueError(f"a pool is for the heuristic 'metattack', not {heuristic!r}")
-    tracker, graph = track(victim), task.graph
+    tracker = track(victim)
+    graph = task.graph
     if pool is not None:
         candidates = listed_pairs(graph, pool.added if isinstance(pool, Edits) else np.asarray(pool), random)
     elif heuristic == "metattack":
@@ -107,7 +110,8 @@ def class_density(
         density: the least share of a component's pairs that must be linked already.
         nodes: those that the subgraphs are built from; by default the test nodes, as in the poster's authors' code.
     """
-    n_edits, graph = checked_count(n_edits), task.graph
+    n_edits = checked_count(n_edits)
+    graph = task.graph
     if not 0 <= density <= 1:
         raise ValueError(f"density must be from 0 to 1, not {density}")
     classes = np.full(graph.n_nodes, -1)

@@ -33,6 +33,7 @@ def primed_metattack(
     if not 0 <= covert <= 1:
         raise ValueError(f"covert is a share of the budget, from 0 to 1, not {covert}")
     search = neutral_edges(victim, round(covert * checked_count(n_edits)), "metattack", seed, pool=pool)
-    first, task = search.edits, victim.task.apply(search.edits)
+    first = search.edits
+    task = victim.task.apply(search.edits)
     then = metattack(task.graph, task.classes, task.train, n_edits - len(first), seed, keep=first.pairs)
     return Primed(Edits(np.concatenate([first.pairs, then.pairs]), np.concatenate([first.adds, then.adds])), search)

@@ -22,9 +22,11 @@ class Subgraph(NamedTuple):
 
 def subgraphs(graph: Graph, count: int, random: np.random.Generator) -> Iterator[Subgraph]:
     """Subgraphs induced by short walks from random roots, weighted by how often these draws hold each part."""
-    adjacency, n = graph.to_scipy(), graph.n_nodes
+    adjacency = graph.to_scipy()
+    n = graph.n_nodes
     targets, sources = adjacency.nonzero()
-    drawn, edge_counts = np.zeros((count, n), bool), np.zeros(len(sources))
+    drawn = np.zeros((count, n), bool)
+    edge_counts = np.zeros(len(sources))
     for inside in drawn:
         walkers = random.integers(n, size=max(1, round(ROOT_SHARE * n)))
         inside[walkers] = True
@@ -36,6 +38,7 @@ def subgraphs(graph: Graph, count: int, random: np.random.Generator) -> Iterator
     node_counts = drawn.sum(axis=0)
     weights = node_counts[targets] / (np.maximum(edge_counts, 1) * graph.degrees[targets])
     for inside in drawn:
-        kept, position = inside[sources] & inside[targets], inside.cumsum() - 1
+        kept = inside[sources] & inside[targets]
+        position = inside.cumsum() - 1
         edges = position[np.stack([sources[kept], targets[kept]])]
         yield Subgraph(np.flatnonzero(inside), edges, weights[kept], count / node_counts[inside])

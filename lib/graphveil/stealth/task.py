@@ -43,7 +43,8 @@ class Task:
     @classmethod
     def split(cls, graph: Graph, seed: int = 0) -> "Task":
         """A tenth of the nodes at random for training, a tenth for validation, and the rest for testing."""
-        order, tenth = np.random.default_rng(seed).permutation(graph.n_nodes), -(-graph.n_nodes // 10)
+        order = np.random.default_rng(seed).permutation(graph.n_nodes)
+        tenth = -(-graph.n_nodes // 10)
         return cls(graph, *np.split(order, [tenth, 2 * tenth]))
 
     @property

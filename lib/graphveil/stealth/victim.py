@@ -52,7 +52,9 @@ class Victim:
             raise ValueError(f"there is no architecture {architecture!r}; choose from {', '.join(ARCHITECTURES)}")
         if epochs < 1:
             raise ValueError(f"epochs must be 1 or more, not {epochs}")
-        self.task, self.architecture, self.features = task, architecture, feature_matrix(task.graph)
+        self.task = task
+        self.architecture = architecture
+        self.features = feature_matrix(task.graph)
         self._design = ARCHITECTURES[architecture]
         n, d = self.features.shape
         self.device = chosen_device(device, needed_bytes=8 * n * d)  # The dense features, and a subgraph's.
@@ -101,7 +103,8 @@ class Victim:
             if epoch % VALIDATE_EVERY == 0 or epoch == epochs:
                 right = (self._logits(features, wires).argmax(axis=1) == task.classes)[task.validation].sum()
                 if right >= best:
-                    best, weights = right, deepcopy(classifier.state_dict())
+                    best = right
+                    weights = deepcopy(classifier.state_dict())
         classifier.load_state_dict(weights)
         if best <= np.bincount(task.classes[task.validation]).max(initial=0):
             warnings.warn("the victim does no better than guessing; try standardising the features", stacklevel=3)

@@ -160,9 +160,11 @@ class Plan(Settings):
         if self.on_lfr:
             sizes = self.n or [NODES]
             each_size = len(self.mu) * len(self.sigma_c) * len(self.min_community) * len(self.average_degree or [0])
-            graphs, nodes = each_size * len(sizes), each_size * sum(sizes)
+            graphs = each_size * len(sizes)
+            nodes = each_size * sum(sizes)
         else:
-            graphs, nodes = (len(self.networks) + len(self.graphs) + bool(self.edges)) * len(self.sigma_c), 0
+            graphs = (len(self.networks) + len(self.graphs) + bool(self.edges)) * len(self.sigma_c)
+            nodes = 0
         _at_most(MAX_GRAPHS, graphs, "graphs")
         _at_most(MAX_NODES, nodes, "nodes")
         series = graphs * math.prod(map(len, (self.methods, self.p, self.detectors)))

@@ -63,7 +63,8 @@ class Hosts:
             self.affinity += _FEATURE_SHARE * (self._leaning() - self.affinity)
 
     def _choose_hosts(self, group: Group) -> None:
-        graph, size = self.graph, len(group.members)
+        graph = self.graph
+        size = len(group.members)
         community = np.unique(structure_of(graph)[group.outsiders], return_inverse=True)[1]
         sizes = np.bincount(community)
         member, outsider = np.divmod(group.boundary, max(len(community), 1))
@@ -81,7 +82,8 @@ class Hosts:
         self.shares = volumes[kept] / max(2 * graph.n_edges, 1)
 
     def _coarsen(self) -> None:
-        graph, n_hosts = self.graph, len(self.sizes)
+        graph = self.graph
+        n_hosts = len(self.sizes)
         self.home = np.full(graph.n_nodes, n_hosts)
         self.place = np.zeros(graph.n_nodes, np.int32)
         for host, nodes in enumerate(self.residents):

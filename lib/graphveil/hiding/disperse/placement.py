@@ -51,7 +51,8 @@ def place_one_by_one(
         merge: whether the core may have edits for a merger, or only spare ones.
         all_may_leave: whether a narrow win is enough if all can leave, since no core is left to fall back into.
     """
-    size, n_hosts = len(group.members), len(hosts.sizes)
+    size = len(group.members)
+    n_hosts = len(hosts.sizes)
     degrees = group.graph.degrees[group.members]
     order, host, cost = _departures(hosts, free=additions > 0)
 

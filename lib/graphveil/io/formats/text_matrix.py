@@ -65,7 +65,8 @@ def _margins(rows: Rows, width: int) -> tuple[pd.Index, bool, bool]:
     """The ids, whether a header lists them, and whether each row begins with its own."""
     first = rows.first
     labels = rows[1:].column(0).tolist()
-    corner, titles = first[: -len(labels)], first[-len(labels) :]
+    corner = first[: -len(labels)]
+    titles = first[-len(labels) :]
     as_r_has_them = [label if label[:1].isalpha() else f"X{label}" for label in labels]
     # The first row and column of a symmetric matrix are alike too, but they meet in a number.
     if titles in (labels, as_r_has_them) and len(rows) == width and not re.fullmatch(NUMBER, "".join(corner)):

@@ -49,8 +49,10 @@ class Experiments:
 
     def measure(self, edits: Edits, architecture: str = "gcn", retrain: bool = True) -> Row:
         """Retraining repeats the clean victim's seed, so that no edits mean no change."""
-        victim, edited = self.victims[architecture], self.task.apply(edits)
-        clean, logits = victim.logits(), victim.logits(edited.graph)
+        victim = self.victims[architecture]
+        edited = self.task.apply(edits)
+        clean = victim.logits()
+        logits = victim.logits(edited.graph)
         row = {
             "edits": len(edits),
             "frozen": edited.accuracy(logits.argmax(axis=1)),
@@ -76,7 +78,8 @@ class Experiments:
         plan = self.plan
         last = max(rate for rate in plan.neutral_rates if rate <= POSTER_RATE)
         for heuristic in HEURISTICS:
-            pool, most = self.attack.added if heuristic == "metattack" else None, self.count(plan.neutral_rates[-1])
+            pool = self.attack.added if heuristic == "metattack" else None
+            most = self.count(plan.neutral_rates[-1])
             search = neutral_edges(self.gcn, most, heuristic, self.seed, degree_gap=plan.degree_gap, pool=pool)
             for rate, count in self._reached([0, *plan.neutral_rates], search.edits):
                 attempts = search.attempts if count < self.count(rate) else np.append(0, search.attempts_until)[count]
@@ -106,7 +109,8 @@ class Experiments:
         ``covert`` is how many of the split's edits are neutral. The variant ``covert`` is the longest such phase, and
         ``triadic`` and ``random`` add as many edges without aim.
         """
-        budget, graph = self.count(self.plan.primed_rate), self.task.graph
+        budget = self.count(self.plan.primed_rate)
+        graph = self.task.graph
         yield from self._edit_by_edit("0", self.attack[:budget], 0)
         for share in self.plan.covert_shares:
             edits, search = primed_metattack(self.gcn, budget, share, self.seed, pool=self.attack.added)
@@ -124,7 +128,8 @@ class Experiments:
                 yield row | self.measure(Edits.of(pairs[:0], pairs[: round(share * len(pairs))]))
 
     def _edit_by_edit(self, variant: str, edits: Edits, covert: int) -> Iterator[Row]:
-        tracker, marks = track(self.gcn), np.linspace(0, len(edits), self.plan.checkpoints + 1).round()
+        tracker = track(self.gcn)
+        marks = np.linspace(0, len(edits), self.plan.checkpoints + 1).round()
         clean = tracker.predictions.copy()
         for made in range(len(edits) + 1):
             if made:
