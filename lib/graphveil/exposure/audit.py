@@ -87,8 +87,8 @@ def audit(
     with progress_bar(2 + len(methods), "step", show=progress) as bar:
         old = _inquiry(graph, effort)
         before = old.attempts(members)
-        if is_edited and old.observed.is_large:
-            old.observed.forget_tables()
+        if is_edited:
+            old.observed.spare_memory()
         bar.update()
         new = _inquiry(edited, effort)
         after = new.attempts(members)

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.special import expit
 
+from graphveil.exposure.findings import Nodes
 from graphveil.exposure.observed import Observed
 from graphveil.exposure.statistics import standardised, within_community
 from graphveil.exposure.ties import of_ties
@@ -19,18 +20,15 @@ class Evidence:
     """``columns`` has each node's statistics: as they are, and against its neighbours, its community and its twins."""
 
     def __init__(self, observed: Observed) -> None:
-        profiles = profiles_of(observed)
-        twins = twins_of(observed, profiles)
+        self.twins, against_twins = _twins(observed)  # First, since that needs the most memory.
         self.columns: Columns = list(observed.statistics.values())
         self.columns += [standardised(values) for _, values in of_ties(observed.edges, observed.communities)]
         self.columns += map(standardised, _against_surroundings(observed))
-        for twin in twins:
-            self.columns += map(standardised, against_twin(observed, twin, profiles))
+        self.columns += against_twins
 
         edges = observed.edges
         inside = edges.inside(observed.communities)
         self.walk = edges.walk
-        self.twins = [twin.node for twin in twins]
         self.partitions = [observed.communities, observed.fine_communities]
         self.kinds_of_tie = [_kept(edges.walk, kind) for kind in (inside, ~inside, edges.wedges.common == 0)]
 
@@ -54,6 +52,14 @@ class Evidence:
             yield (np.bincount(labels, suspicion)[labels] - suspicion) / np.bincount(labels)[labels]
         for twin in self.twins:
             yield log_odds[twin]
+
+
+def _twins(observed: Observed) -> tuple[list[Nodes], Columns]:
+    """Each node's twin of each kind, and how it compares with them."""
+    profiles = profiles_of(observed)
+    twins = twins_of(observed, profiles)
+    columns: Columns = [standardised(values) for twin in twins for values in against_twin(observed, twin, profiles)]
+    return [twin.node.copy() for twin in twins], columns
 
 
 def _against_surroundings(observed: Observed) -> Iterator[NDArray]:

@@ -43,9 +43,11 @@ def with_known_method(observed: Observed, method: Method, recipe: Recipe, seed: 
     if not folds.can_learn():
         return Attempt("method", [Suspects([], failed=True)])
     n_edited = recipe.size * (1 + recipe.decoys)
+    release = Evidence(observed)
+    observed.spare_memory()
     # Threads only slow fits this small, and the linear model needs no last digits.
     with threadpool_limits(1), warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        suspects = ranking(_log_odds(Evidence(observed), folds, n_edited))
+        suspects = ranking(_log_odds(release, folds, n_edited))
     return Attempt("method", [Suspects([suspects[: recipe.size], suspects[:n_edited]], whole=True)])
 
 

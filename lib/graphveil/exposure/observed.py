@@ -61,10 +61,11 @@ class Observed:
         """Each node's plain statistics by name, as standard scores."""
         return {name: statistics.standardised(values) for name, values in self._statistics()}
 
-    def forget_tables(self) -> None:
-        """Free all that is large. It is computed again if it is needed."""
-        for name in ("network", "edges", "cells", "statistics"):
-            vars(self).pop(name, None)
+    def spare_memory(self) -> None:
+        """Free a large graph's tables. They are computed again if they are needed."""
+        if self.is_large:
+            for name in ("network", "edges", "cells", "statistics"):
+                vars(self).pop(name, None)
 
     def _statistics(self) -> Iterator[Statistic]:
         yield from statistics.of_degrees(self.edges, self.network.coreness())
