@@ -250,6 +250,7 @@ def test_each_check_finds_its_own_trace_and_not_a_clean_group():
 
     checks = [
         (traces.duplicates, x, with_rows(x[GROUP // 5])),
+        (traces.duplicates, np.hstack([x, (9 * x).round()]), np.hstack([x, with_rows(x[GROUP // 5]).dot(9).round()])),
         (lambda rows: traces.near_duplicates(rows, home), x, with_rows(x[GROUP // 5] + x[GROUP] / 100)),
         (lambda rows: traces.near_centroids(rows, [home]), x, with_rows(x[GROUP] / 5)),
         (traces.odd_values, x.round(), with_rows(x[GROUP], x.round())),

@@ -170,6 +170,16 @@ def test_new_rows_count_as_spotted_in_a_matrix_too_large_to_audit(tmp_path, monk
     assert any("cell by cell" in warning for warning in release.findings["warnings"])
 
 
+def test_new_measurements_keep_a_columns_shape():
+    graph = nx.planted_partition_graph(20, 20, 0.4, 0.01, seed=0)
+    shares = np.random.default_rng(0).beta(0.3, 0.3, 400)  # Some are written with an exponent.
+    nx.set_node_attributes(graph, dict(enumerate(shares.tolist())), "share")
+    released = nx.get_node_attributes(gv.conceal(graph, range(0, 400, 10), seed=0).graph, "share")
+    new = np.setdiff1d(list(released.values()), shares)
+    assert len(new) > 150
+    assert np.mean(np.abs(new - 0.5) > 0.4) == pytest.approx(np.mean(np.abs(shares - 0.5) > 0.4), abs=0.1)
+
+
 def test_an_update_never_advises_a_fresh_release_and_names_a_changed_layout(tmp_path):
     edges = tables()[0]
     edges.to_csv(tmp_path / "edges.csv", index=False)

@@ -15,12 +15,22 @@ _BLOCK = 1000
 
 
 def duplicates(features: NDArray) -> Suspects:
-    """Nodes whose row occurs twice or more. Where the data repeat rows anyway, only the most repeated ones."""
-    _, kind, counts = np.unique([row_hash(row) for row in features], return_inverse=True, return_counts=True)
+    """Nodes whose row occurs twice or more, in all columns or in those of whole numbers and categories.
+
+    A copied row may have been given new measurements.
+    """
+    lists = _repeated(features)
+    is_whole = (features == np.round(features)).all(axis=0)
+    if not is_whole.all() and np.ptp(features[:, is_whole], axis=0).any():
+        lists += _repeated(features[:, is_whole])
+    return Suspects(lists, whole=True)
+
+
+def _repeated(rows: NDArray) -> list[NDArray[np.int64]]:
+    """Those that occur at least 2 times, 4 times and so on, since the data may repeat rows anyway."""
+    _, kind, counts = np.unique([row_hash(row) for row in rows], return_inverse=True, return_counts=True)
     copies = counts[kind]
-    return Suspects(
-        [np.flatnonzero(copies >= 2**power) for power in range(1, int(copies.max()).bit_length() + 1)], True
-    )
+    return [np.flatnonzero(copies >= 2**power) for power in range(1, int(copies.max()).bit_length() + 1)]
 
 
 def near_duplicates(reduced: NDArray, clusters: NDArray) -> Suspects:

@@ -67,7 +67,7 @@ def _merged(network: "Network") -> list[str]:
         steps.append("direction ignored")
     attributes = [name for name in network.edges if name not in main.ends and plain(name) != "id"]
     if unused := [name for name in attributes if (network.edges[name] != network.edges[name].iloc[0]).any()]:
-        steps.append(f"{', '.join(unused)} not used")
+        steps.append(f"{', '.join(unused)} not analysed")
     note = f"{len(sources):,} listed edges are analysed as {simple:,} simple ones: {'; '.join(steps)}"
     return [note] if steps else []
 

@@ -127,7 +127,7 @@ def audited(drafter: Drafter, draft: Draft, seed: np.random.SeedSequence) -> Aud
     for name, audit in drafter.audits(draft, seed).items():
         members = drafter.groups[name]
         group = of_group(name, title_of(name, drafter.groups), drafter.original, members, audit, shown)
-        group["summary"] += f" Before the edits it was {audit.before:.2f}."
+        group["summary"] += f" Before the edits the exposure was {audit.before:.2f}."
         guarantee = draft.erased.guarantee(members)
         cost = json.loads(pd.Series(audit.cost._asdict(), dtype=object).to_json())
         bound = _bound(guarantee, group["exposure"])

@@ -35,6 +35,29 @@ def measurements(tables: Tables) -> list[str]:
     return [name for name in free if _printer(columns[name])]
 
 
+class NormalScores:
+    """Measurements on a scale on which blends and noise keep each column's distribution, however skewed it is.
+
+    A feature matrix stays as it is, and so does a column with zeros, which get no noise.
+    """
+
+    def __init__(self, table: NDArray | None) -> None:
+        self.scores = table
+        self.knots: dict[int, tuple[NDArray, NDArray]] = {}  # A column's sorted scores and values.
+        if table is not None and table.shape[1] < MATRIX_FROM:
+            self.scores = table.copy()
+            for column in np.flatnonzero(table.all(axis=0)).tolist():
+                # The quarter of a rank keeps the median's score from being a zero.
+                self.scores[:, column] = stats.norm.ppf((stats.rankdata(table[:, column]) + 0.25) / (len(table) + 1))
+                self.knots[column] = np.sort(self.scores[:, column]), np.sort(table[:, column])
+
+    def values(self, scores: NDArray) -> NDArray:
+        values = scores.copy()
+        for column, knots in self.knots.items():
+            values[:, column] = np.interp(scores[:, column], *knots)
+        return values
+
+
 def identifies(column: Column) -> bool:
     """Whether it is text that mostly differs from node to node, as names and addresses do."""
     return column.numbers is None and not column.width and 2 * len(column.values) > len(column.codes)
@@ -115,5 +138,7 @@ def _printer(column: Column) -> Callable[[float], str | float] | None:
         lambda x: str(np.float32(round(x, decimals))).replace(".", point),
         lambda x: str(round(x, decimals)).replace(".", point),
         lambda x: str(round(x, decimals)).removesuffix(".0").replace(".", point),
+        lambda x: str(x).replace(".", point),
+        lambda x: str(np.float32(x)).replace(".", point),
     ]
     return next((style for style in styles if list(map(style, column.numbers[sample].tolist())) == cells), None)

@@ -16,7 +16,7 @@ from graphveil.graph import Graph
 from graphveil.hiding.look_alikes import grow
 from graphveil.release.columns import Columns, Key, choose_columns
 from graphveil.release.edge_rows import copied_rows, directed
-from graphveil.release.node_rows import measurements, new_nodes
+from graphveil.release.node_rows import NormalScores, measurements, new_nodes
 from graphveil.release.tables import Tables, with_ends
 
 
@@ -79,9 +79,12 @@ def _with_look_alikes(others: Tables, new: Tables, random: np.random.Generator) 
     measured = measurements(others)
     if not np.isin(new.sides, others.sides).all():
         raise ValueError("no node of their side would remain for the redrawn nodes to imitate")
-    drawn = grow(others.graph_with(measured), others.sides, new.sides, random)
+    remaining = others.graph_with(measured)
+    scale = NormalScores(remaining.features)
+    drawn = grow(remaining.with_features(scale.scores), others.sides, new.sides, random)
 
-    numbers = {} if drawn.graph.features is None else dict(zip(measured, drawn.graph.features[redrawn].T, strict=True))
+    rows = drawn.graph.features
+    numbers = {} if rows is None else dict(zip(measured, scale.values(rows[redrawn]).T, strict=True))
     tables = _with_nodes(others, new, new_nodes(others, new.ids, drawn.model, numbers, random))
 
     edges = drawn.graph.edges
@@ -90,8 +93,8 @@ def _with_look_alikes(others: Tables, new: Tables, random: np.random.Generator) 
     graph = Graph(edges, n_nodes=len(tables.ids))
     model = np.append(np.arange(n_others), drawn.model)
     added = directed(tables, graph.edges[graph.edges[:, 1] >= n_others], model, random)
-    rows = [tables.edges, copied_rows(tables, added, graph, random), _loops(tables, redrawn, drawn.model)]
-    return replace(tables, edges=pd.concat(rows, ignore_index=True))
+    edge_rows = [tables.edges, copied_rows(tables, added, graph, random), _loops(tables, redrawn, drawn.model)]
+    return replace(tables, edges=pd.concat(edge_rows, ignore_index=True))
 
 
 def _lifelines(
