@@ -8,7 +8,7 @@ from scipy.optimize import brentq
 
 from graphveil.datasets.features import with_gaussian_features
 from graphveil.datasets.switching import random_graph, twister
-from graphveil.graph import Graph
+from graphveil.graph import Graph, nodes_by_label
 
 MIXING_TOLERANCE, DEGREE_TOLERANCE = 0.02, 0.05
 _ATTEMPTS, _MATCHING_ROUNDS = 20, 30
@@ -130,8 +130,7 @@ def _wire(degrees: NDArray, sizes: NDArray, mu: float, random: np.random.Generat
     inside = np.minimum(inside, sizes[seats] - 1)
 
     state = twister(int(random.integers(2**63)))
-    groups = np.split(np.argsort(seats, kind="stable"), np.cumsum(sizes)[:-1])
-    edges = [nodes[random_graph(inside[nodes], state)] for nodes in groups]
+    edges = [nodes[random_graph(inside[nodes], state)] for nodes in nodes_by_label(seats)]
     wanted = round(sum(map(len, edges)) * mu / (1 - mu)) if inside.any() else outside.sum() // 2
     edges.append(_between(outside, seats, random)[:wanted])
     order = random.permutation(n)
